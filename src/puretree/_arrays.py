@@ -1,0 +1,17 @@
+"""Names for the array types that the engine passes around."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Each dtype that reaches a kernel is another compilation, so there are few.
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+SmallInts: TypeAlias = NDArray[np.int32]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def offsets(sizes: Ints) -> Ints:
+    """Return where each of some consecutive runs starts, then where the last one ends."""
+    return np.concatenate((np.zeros(1, np.int64), np.cumsum(sizes, dtype=np.int64)))

@@ -1,0 +1,1 @@
+"""The tree as a value: nodes, summaries, schema, traversal, validity and wording."""

@@ -1,0 +1,94 @@
+"""New trees from old ones, sharing whatever does not change."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, cast
+
+import attrs
+
+from puretree._errors import BadTypeError, BadValueError
+from puretree._tree.nodes import Leaf, Node, NodePath
+from puretree._tree.summaries import (
+    ClassCounts,
+    Moments,
+    S,
+    Summary,
+    T,
+    pooled_counts,
+    pooled_moments,
+)
+from puretree._tree.traversal import fold, lineage
+from puretree._tree.tree import Tree, require_tree, root_of, with_root
+
+
+def with_children(node: Node[S], children: Sequence[Node[S]]) -> Node[S]:
+    """Return the same test and summary over other children; `node` itself if they are its own.
+
+    >>> root = pt.id3(pt.datasets.fish()).root
+    >>> pt.with_children(root, root.children) is root
+    True
+    """
+    children = tuple(children)
+    if len(children) != len(node.children):
+        raise BadValueError(f"This node takes {len(node.children)} children, not {len(children)}.")
+    if all(map(operator.is_, children, node.children)):  # == would walk each subtree again.
+        return node
+    return _evolve(node, children=children)
+
+
+def with_summary(node: Node[T], summary: T) -> Node[T]:
+    return node if summary == node.summary else _evolve(node, summary=summary)
+
+
+def as_leaf(node: Node[S]) -> Leaf[S]:
+    return node if isinstance(node, Leaf) else Leaf(summary=node.summary)
+
+
+def predicting(summary: T, prediction: Any) -> T:
+    return cast(T, attrs.evolve(cast(Any, summary), prediction=prediction))
+
+
+def replace_at(tree: Tree[T], path: NodePath, node: Node[T]) -> Tree[T]:
+    """Put `node` at `path`. If its summary differs, its ancestors' summaries follow.
+
+    Medians cannot be pooled without the rows, so such an ancestor then predicts its mean.
+
+    >>> tree = pt.id3(pt.datasets.fish())
+    >>> leaf = pt.Leaf(summary=pt.ClassCounts(prediction="yes", weights=(0.0, 9.0)))
+    >>> pt.replace_at(tree, (0,), leaf).root.summary
+    ClassCounts(prediction='yes', weights=(1.0, 11.0))
+    """
+    require_tree(tree)
+    *ancestors, old = lineage(tree.root, path)
+    node = root_of(node)
+    if _shape(node.summary) != _shape(old.summary):
+        raise BadTypeError(f"The new node holds {_shape(node.summary)}, not {_shape(old.summary)}.")
+    follow = node.summary != old.summary
+    for parent, position in zip(reversed(ancestors), reversed(path), strict=True):
+        children = [*parent.children[:position], node, *parent.children[position + 1 :]]
+        node = with_children(parent, children)
+        if follow:
+            node = resummarised(node, tree.schema.classes)
+    return with_root(tree, node)
+
+
+def resummarised(split: Node[T], classes: Sequence[Any]) -> Node[T]:
+    """Pool a split's summary from its children, and let the empty ones predict as it does."""
+    parts: list[Any] = [child.summary for child in split.children]
+    is_counts = isinstance(split.summary, ClassCounts)
+    summary = cast(T, pooled_counts(parts, classes) if is_counts else pooled_moments(parts))
+
+    def inherit(node: Node[T], below: tuple[Node[T], ...]) -> Node[T]:
+        inherited = predicting(node.summary, summary.prediction)
+        return with_summary(with_children(node, below), inherited)
+
+    children = [child if child.summary.weight else fold(child, inherit) for child in split.children]
+    return with_summary(with_children(split, children), summary)
+
+
+def _shape(summary: Summary) -> str:
+    return "Moments" if isinstance(summary, Moments) else f"{len(summary.weights)} class weights"
+
+
+def _evolve(node: Node[S], **changes: object) -> Node[S]:
+    return cast("Node[S]", attrs.evolve(cast(Any, node), **changes))

@@ -1,0 +1,66 @@
+"""The nodes that a view of a tree shows, each with the wording of the branch that leads to it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from puretree._errors import require_count
+from puretree._tree.nodes import Leaf, Node, descend, level_order
+from puretree._tree.schema import Schema, features_by_name
+from puretree._tree.wording import word_branches, word_label
+
+
+class Labelled(NamedTuple):
+    node: Node
+    depth: int
+    parent: int  # In pre-order; -1 for the root.
+    position: int
+    is_last: bool
+    feature: str  # What the parent tests, and
+    test: str  # how this branch reads. At the root they are the target's name and nothing.
+    is_cut_off: bool
+
+    @property
+    def heading(self) -> str:
+        return f"{self.feature} {self.test}" if self.depth else self.feature
+
+
+def labelled(
+    root: Node, schema: Schema, max_depth: int | None = None, most_levels: int | None = None
+) -> Iterator[Labelled]:
+    """Yield the nodes down to `max_depth` in pre-order."""
+    if max_depth is not None:
+        require_count("max_depth", max_depth)
+    features = features_by_name(schema)
+    branches = {-1: (word_label(schema.target), [""])}
+    for number, (depth, position, parent, node) in enumerate(descend(root, max_depth)):
+        name, tests = branches[parent]
+        is_cut_off = depth == max_depth and not isinstance(node, Leaf)
+        yield Labelled(
+            node,
+            depth,
+            parent,
+            position,
+            position == len(tests) - 1,
+            name,
+            tests[position],
+            is_cut_off,
+        )
+        if not (isinstance(node, Leaf) or is_cut_off):
+            worded = word_branches(node, features[node.feature], most=most_levels)
+            branches[number] = word_label(node.feature), worded
+
+
+def depth_showing(root: Node, most_nodes: int, most_depth: int) -> int:
+    """Return the greatest depth, up to `most_depth`, that shows at most `most_nodes` nodes."""
+    level, shown = [root], 1
+    for depth in range(most_depth):
+        level = [child for node in level for child in node.children]
+        shown += len(level)
+        if shown > most_nodes:
+            return depth
+    return most_depth
+
+
+def word_hidden(node: Node) -> str:
+    """Word what lies under a node at which a view stops."""
+    return f"{sum(isinstance(below, Leaf) for below in level_order(node)):,} leaves hidden"

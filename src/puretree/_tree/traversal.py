@@ -1,0 +1,77 @@
+"""Ways to visit a tree. None recurses, so depth is no limit."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from puretree._errors import BadTypeError, BadValueError
+from puretree._tree.nodes import Leaf, Node, NodePath, descend, level_order
+from puretree._tree.summaries import S
+from puretree._tree.tree import Tree, root_of
+
+R = TypeVar("R")
+
+
+def fold(node: Tree[S] | Node[S], f: Callable[[Node[S], tuple[R, ...]], R]) -> R:
+    """Combine a tree bottom-up, left to right: `f(node, results_of_its_children)`.
+
+    >>> tree = pt.id3(pt.datasets.fish())
+    >>> pt.fold(tree.root, lambda node, below: 1 + sum(below))
+    5
+    """
+    order, pending = [], [root_of(node)]
+    while pending:
+        order.append(pending.pop())
+        pending += order[-1].children
+    results: list[R] = []
+    for current in reversed(order):
+        first = len(results) - len(current.children)
+        results[first:] = [f(current, tuple(results[first:]))]
+    return results[0]
+
+
+def walk(tree: Tree[S] | Node[S]) -> Iterator[tuple[NodePath, Node[S]]]:
+    """Yield `(path, node)` for every node, each before its children.
+
+    >>> [path for path, _ in pt.walk(pt.id3(pt.datasets.fish()))]
+    [(), (0,), (1,), (1, 0), (1, 1)]
+    """
+    path: list[int] = []
+    for level, position, _, node in descend(root_of(tree)):
+        if level:
+            path[level - 1 :] = [position]
+        yield tuple(path), node
+
+
+def leaf_count(tree: Tree | Node) -> int:
+    """Count the leaves, empty ones included."""
+    return sum(isinstance(node, Leaf) for node in level_order(root_of(tree)))
+
+
+def depth(tree: Tree | Node) -> int:
+    """Count the tests on the longest path. A lone leaf has depth 0."""
+    return max(level for level, _, _, _ in descend(root_of(tree)))
+
+
+def node_at(tree: Tree[S] | Node[S], path: NodePath) -> Node[S]:
+    """Return the node reached by following child positions from the root.
+
+    >>> pt.node_at(pt.id3(pt.datasets.fish()), (1,)).feature
+    'flippers'
+    """
+    return lineage(root_of(tree), path)[-1]
+
+
+def lineage(root: Node[S], path: NodePath) -> list[Node[S]]:
+    """Return the nodes on `path`, from the root to its end."""
+    if not isinstance(path, tuple | list):
+        raise BadTypeError(f"path={path!r} must be a tuple of child positions, such as (0, 1).")
+    nodes = [root]
+    for level, position in enumerate(path):
+        children = nodes[-1].children
+        if not hasattr(position, "__index__") or not 0 <= position < len(children):
+            raise BadValueError(
+                f"path={path!r} leaves the tree: the node at {path[:level]!r} has "
+                f"{len(children)} children. walk(tree) lists every path."
+            )
+        nodes.append(children[position])
+    return nodes
