@@ -1,0 +1,1 @@
+"""The only place that knows frames, dtypes and users' mistakes."""

@@ -1,0 +1,133 @@
+"""What a single cell means."""
+
+import datetime as dt
+import decimal
+import enum
+import math
+import numbers
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from puretree._errors import BadTypeError, BadValueError
+from puretree._tree.schema import Feature
+from puretree._tree.times import MICROSECOND, to_datetime, to_micros
+
+Family: TypeAlias = Literal["boolean", "number", "duration", "time", "naive", "aware", "text"]
+
+_PLAIN = frozenset({str, int, bool, bytes, dt.date, dt.time, dt.datetime, dt.timedelta})
+_MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
+
+
+def plain(value: Any) -> Any:
+    """Return the plain Python form of a cell; `None` if it is missing."""
+    if type(value) in _PLAIN or isinstance(value, enum.Enum):
+        return value
+    if type(value).__name__ in _MISSING_TYPES:  # By name, to import no frame library.
+        return None
+    if isinstance(value, float | np.floating):
+        return None if math.isnan(value) else float(value)
+    if isinstance(value, decimal.Decimal):
+        return None if value.is_nan() else value
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        is_date = value.dtype == "datetime64[D]"
+        return (value if is_date else value.astype(f"{value.dtype.char}8[us]")).item()
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, dt.datetime):
+        return dt.datetime.combine(value.date(), value.timetz())
+    if isinstance(value, dt.timedelta):
+        return dt.timedelta(value.days, value.seconds, value.microseconds)
+    return value
+
+
+def as_level(value: Any) -> Any:
+    """Return the level that a plain cell stands for: 1 for 1.0, and text for a foreign object."""
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+    if type(value) in _PLAIN or isinstance(value, decimal.Decimal | enum.Enum | tuple):
+        return value
+    return str(value)  # An interval from pandas.cut, a period, a UUID.
+
+
+def level_key(level: Any) -> Any:
+    """Return what a level is matched by: frame libraries turn dates and decimals into others."""
+    if type(level) is dt.date:
+        return to_datetime(level)
+    if isinstance(level, decimal.Decimal) and level != level.to_integral_value():
+        return float(level)
+    return level
+
+
+def level_codes(levels: tuple[Any, ...]) -> dict[Any, int]:
+    return {level_key(level): code for code, level in enumerate(levels)}
+
+
+def family(value: Any) -> Family:
+    """Say what a plain cell can be compared with."""
+    match value:
+        case bool():
+            return "boolean"
+        case enum.Enum():
+            return "text"
+        case numbers.Real() | decimal.Decimal():
+            return "number"
+        case dt.date():
+            return "naive" if getattr(value, "tzinfo", None) is None else "aware"
+        case dt.timedelta():
+            return "duration"
+        case dt.time():
+            return "time"
+        case _:
+            return "text"
+
+
+def as_number(value: Any) -> float:
+    """Return the place of a plain cell that is not text on the number line."""
+    match value:
+        case dt.date():
+            return to_micros(value)
+        case dt.timedelta():
+            return (value // MICROSECOND) / 1e6
+        case dt.time():
+            seconds = (value.hour * 60 + value.minute) * 60 + value.second
+            return (seconds * 1_000_000 + value.microsecond) / 1e6
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def require_family(feature: Feature, found: Family, example: str) -> None:
+    """Refuse values that an ordered feature's thresholds cannot be compared with."""
+    if feature.kind == "numeric":
+        if found in ("text", "naive", "aware"):
+            raise BadTypeError(
+                f"Column {feature.name!r} was numeric in training, but holds {example}. "
+                "Convert it to numbers, with None or NaN for missing values."
+            )
+    elif found not in ("naive", "aware"):
+        raise BadTypeError(
+            f"Column {feature.name!r} held dates in training, but holds {example}. "
+            "Convert it to dates, for instance with pandas.to_datetime."
+        )
+    elif (found == "aware") != (feature.time_zone is not None):
+        raise BadValueError(
+            f"Column {feature.name!r} had the time zone {feature.time_zone} in training, but "
+            f"holds {found} datetimes ({example}). Give both a time zone, or neither."
+        )
+
+
+def ordered_value(value: Any, feature: Feature) -> float:
+    """Encode a plain cell of a numeric or datetime feature."""
+    if value is None:
+        return math.nan
+    require_family(feature, family(value), repr(value))
+    return as_number(value)
+
+
+def not_a_scalar(name: str, value: object) -> BadTypeError:
+    return BadTypeError(
+        f"Column {name!r} holds a {type(value).__name__}, but a cell must be a single value. "
+        "Spread it over several columns, or drop the column."
+    )

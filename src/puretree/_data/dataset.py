@@ -1,0 +1,218 @@
+"""A table that is checked and encoded, and the ways to select its rows."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, final
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from puretree._arrays import Floats, Ints
+from puretree._data.limits import MAX_CLASSES, MAX_TARGET
+from puretree._errors import (
+    BadTypeError,
+    BadValueError,
+    require_count,
+    require_number,
+    require_type,
+)
+from puretree._tree.schema import Feature, Schema
+from puretree._tree.summaries import ClassCounts, counted
+from puretree._tree.times import from_micros
+
+
+class Arrays(NamedTuple):
+    """A dataset's contents. The target is there as classes, as numbers or, if it suits, as both."""
+
+    cells: Floats  # A row for each feature. Levels are their codes, and NaN is missing.
+    weights: Floats
+    classes: Ints | None  # -1 for a class that only rows of weight 0 have.
+    numbers: Floats | None
+
+
+@final
+@frozen(eq=False, repr=False, getstate_setstate=False)
+class Dataset:
+    """Rows that are checked, encoded and read-only. `dataset` makes one."""
+
+    schema: Schema
+    _arrays: Arrays
+
+    def __attrs_post_init__(self) -> None:
+        for array in self._arrays:
+            if array is not None:
+                array.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __repr__(self) -> str:
+        schema = self.schema
+        return f"<Dataset: {len(self):,} rows, {len(schema.features):,} features, target {schema.target!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dataset, (self.schema, self._arrays)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Dataset):
+            return NotImplemented
+        return self.schema == other.schema and all(
+            a is b if a is None or b is None else np.array_equal(a, b, equal_nan=True)
+            for a, b in zip(self._arrays, other._arrays, strict=True)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.schema, len(self)))
+
+    @property
+    def weights(self) -> Floats:
+        """Each row's weight."""
+        return self._arrays.weights
+
+    @property
+    def y(self) -> NDArray[Any]:
+        """Each row's label or number."""
+        codes = self._arrays.classes
+        if codes is None:
+            return target_numbers(self)
+        classes = self.schema.classes
+        return label_array((*classes, None) if (codes < 0).any() else classes)[codes]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return each row's features, with `None` for missing values.
+
+        >>> pt.datasets.fish().rows()[0]
+        {'no surfacing': 1, 'flippers': 1}
+        """
+        features = self.schema.features
+        return [
+            {f.name: decode(value, f) for f, value in zip(features, row, strict=True)}
+            for row in self._arrays.cells.T.tolist()
+        ]
+
+    def take(self, rows: Iterable[int] | Iterable[bool] | NDArray[Any]) -> "Dataset":
+        """Select rows by position (repeats are allowed) or by a mask. The schema stays."""
+        chosen = _positions(rows, len(self))
+        cells, weights, classes, numbers = self._arrays
+        arrays = Arrays(
+            cells.take(chosen, axis=1),
+            weights[chosen],
+            None if classes is None else classes[chosen],
+            None if numbers is None else numbers[chosen],
+        )
+        return Dataset(self.schema, arrays)
+
+    def split(
+        self, test_fraction: float, *, seed: int = 0, stratify: bool | None = None
+    ) -> "tuple[Dataset, Dataset]":
+        """Part the rows at random into `(train, test)`, stratified unless the target is float.
+
+        >>> [len(part) for part in pt.datasets.penguins().split(0.25)]
+        [258, 86]
+        """
+        require_number("test_fraction", test_fraction, 0, 1)
+        if test_fraction in (0, 1) or len(self) < 2:
+            raise BadValueError(
+                f"test_fraction={test_fraction!r} of {len(self)} rows leaves one part empty."
+            )
+        if stratify is None:
+            stratify = any(not isinstance(label, float) for label in self.schema.classes)
+        size = min(max(round(len(self) * test_fraction), 1), len(self) - 1)
+        # Evenly spaced picks from rows grouped by class give each class its share.
+        picks = (2 * np.arange(size) + 1) * len(self) // (2 * size)
+        held_out = np.zeros(len(self), np.bool_)
+        held_out[shuffled(self, seed, stratify=stratify)[picks]] = True
+        return self.take(~held_out), self.take(held_out)
+
+
+def arrays_of(data: Dataset) -> Arrays:
+    require_type("data", data, Dataset, "Make one with dataset(X, y).")
+    return data._arrays
+
+
+def require_rows(data: Dataset) -> None:
+    if not arrays_of(data).weights.any():
+        raise BadValueError("The data has no rows of positive weight.")
+
+
+def target_classes(data: Dataset) -> Ints:
+    """Return each row's position in `schema.classes`."""
+    codes = arrays_of(data).classes
+    if codes is not None:
+        return codes
+    numbers = target_numbers(data)
+    odd = numbers[numbers != np.floor(numbers)]
+    found = (
+        f"numbers such as {odd[0]}"
+        if len(odd)
+        else f"over {MAX_CLASSES:,} different numbers (the limit on classes)"
+    )
+    raise BadValueError(
+        f"The target {data.schema.target!r} holds {found}, not classes. Use cart_regression, or "
+        "turn it into labels."
+    )
+
+
+def target_numbers(data: Dataset) -> Floats:
+    numbers = arrays_of(data).numbers
+    if numbers is None:
+        raise BadTypeError(
+            f"Regression needs numbers up to {MAX_TARGET:g}, but the target {data.schema.target!r} "
+            f"holds labels such as {data.schema.classes[-1]!r}. Use cart, c45 or id3, or convert it."
+        )
+    return numbers
+
+
+def class_counts(data: Dataset) -> ClassCounts:
+    """Return the weight of each class.
+
+    >>> pt.class_counts(pt.datasets.fish())
+    ClassCounts(prediction='no', weights=(3.0, 2.0))
+    """
+    codes, classes = np.maximum(target_classes(data), 0), data.schema.classes
+    return counted(np.bincount(codes, data.weights, len(classes)).astype(float).tolist(), classes)
+
+
+def shuffled(data: Dataset, seed: int, *, stratify: bool) -> Ints:
+    """Return the rows' positions in random order; grouped by target, to stratify."""
+    require_count("seed", seed)
+    order = np.random.default_rng(seed).permutation(len(data))
+    if not stratify:
+        return order
+    codes = arrays_of(data).classes
+    groups = target_numbers(data) if codes is None else codes
+    return order[np.argsort(groups[order], kind="stable")]
+
+
+def label_array(labels: Sequence[Any]) -> NDArray[Any]:
+    """Hold labels in an array that gives them back unchanged."""
+    if {type(label) for label in labels} in ({bool}, {int}, {float}):
+        array = np.array(labels)
+        if array.dtype.kind != "f" or isinstance(labels[0], float):
+            return array
+    return np.fromiter(labels, object, len(labels))
+
+
+def decode(value: float, feature: Feature) -> Any:
+    """Return the cell that an encoded value stands for."""
+    if np.isnan(value):
+        return None
+    if feature.kind == "categorical":
+        return feature.levels[int(value)]
+    return from_micros(value, feature.time_zone) if feature.kind == "datetime" else value
+
+
+def _positions(rows: Any, length: int) -> Ints:
+    if isinstance(rows, Iterable) and not hasattr(rows, "__array__"):
+        rows = list(rows)
+    chosen = np.asarray(rows)
+    if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "biu"):
+        raise BadTypeError("rows must be a list of positions, or a mask of booleans.")
+    if chosen.dtype.kind == "b":
+        if len(chosen) != length:
+            raise BadValueError(f"The mask has {len(chosen):,} values for {length:,} rows.")
+        return np.flatnonzero(chosen)
+    chosen = chosen.astype(np.int64)
+    if len(outside := chosen[(chosen < -length) | (chosen >= length)]):
+        raise BadValueError(f"There is no row {outside[0]} among {length:,} rows.")
+    return chosen

@@ -1,0 +1,162 @@
+"""From the user's table to a `Dataset`."""
+
+import numbers
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from puretree._arrays import Flags, Floats
+from puretree._data import limits, mistakes
+from puretree._data.cells import as_level
+from puretree._data.columns import Instants, Levels, Vector, lookup, read_column, read_levels
+from puretree._data.dataset import Arrays, Dataset
+from puretree._data.tables import (
+    Table,
+    TableLike,
+    no_such_column,
+    read_table,
+    read_vector,
+    require_distinct,
+)
+from puretree._data.targets import read_target, read_weights, used_levels
+from puretree._errors import BadTypeError, BadValueError, warn
+from puretree._tree.schema import Feature, Schema
+
+
+def dataset(
+    X: TableLike,
+    y: Any,
+    *,
+    weights: Any = None,
+    categorical: Iterable[str | int] | bool = (),
+    names: Iterable[str] | None = None,
+) -> Dataset:
+    """Check and encode a table once, into a read-only copy.
+
+    `X` is a pandas, Polars or Arrow table, a 2-D array, rows (lists or dicts) or a dict of
+    columns. `y` and `weights` are each a column's name or a vector. Weights are frequencies.
+    Strings, booleans and categoricals are categorical; `categorical` names more such columns,
+    or is `True` for all. `names` names the columns, which are otherwise `x0, x1, ...`.
+
+    >>> data = pt.dataset({"age": [31, None], "plan": ["a", "b"], "left": [0, 1]}, "left")
+    >>> [(feature.name, feature.kind) for feature in data.schema.features]
+    [('age', 'numeric'), ('plan', 'categorical')]
+    """
+    table = read_table(X)
+    if not table.length:
+        raise BadValueError("X has no rows.")
+    columns = table.columns if names is None else _renamed(table, names)
+    chosen = _categorical_names(categorical, list(columns))
+    target, labels = _pick("y", y, columns, table.length)
+    taken = {target} if _is_name(y) else set()
+    row_weights = np.ones(table.length)
+    if weights is not None:
+        name, vector = _pick("weights", weights, columns, table.length)
+        row_weights = read_weights(name, vector)
+        taken |= {name} if _is_name(weights) else set()
+    counts = row_weights > 0
+    is_chosen = categorical is not True and target in chosen
+    classes, codes, amounts = read_target(target, labels, counts, chosen=is_chosen)
+    columns = {name: vector for name, vector in columns.items() if name not in taken}
+    if not columns:
+        raise BadValueError("X has no feature columns.")
+    mistakes.review_names(list(columns))
+    if target in columns and np.array_equal(columns[target], labels):
+        warn(f"Column {target!r} of X is the target itself. Drop it, or pass y={target!r}.")
+    cells = np.empty((len(columns), table.length))
+    features = tuple(
+        _encode(name, vector, counts, out, chosen=name in chosen)
+        for (name, vector), out in zip(columns.items(), cells, strict=True)
+    )
+    schema = Schema(features=features, target=target, classes=classes)
+    return Dataset(schema, Arrays(cells, row_weights, codes, amounts))
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str | numbers.Integral)
+
+
+def _renamed(table: Table, names: Iterable[str]) -> dict[str, Vector]:
+    texts = [names] if isinstance(names, str) else [str(name) for name in names]
+    require_distinct(texts)
+    if len(texts) != len(table.columns):
+        raise BadValueError(f"names has {len(texts)} names for {len(table.columns)} columns.")
+    if table.named and set(texts) == table.columns.keys():
+        return {name: table.columns[name] for name in texts}
+    return dict(zip(texts, table.columns.values(), strict=True))
+
+
+def _resolve(name: object, names: Sequence[str], purpose: str) -> str:
+    """Find a column by name or, failing that, by position."""
+    if str(name) in names:
+        return str(name)
+    if isinstance(name, numbers.Integral) and -len(names) <= int(name) < len(names):
+        return names[int(name)]
+    raise no_such_column(str(name), names, purpose)
+
+
+def _categorical_names(categorical: Iterable[str | int] | bool, names: list[str]) -> set[str]:
+    if isinstance(categorical, bool):
+        return set(names) if categorical else set()
+    is_many = isinstance(categorical, Iterable) and not _is_name(categorical)
+    given: list[object] = list(categorical) if is_many else [categorical]
+    if any(isinstance(name, bool | np.bool_ | None) for name in given):
+        raise BadTypeError(f"categorical={categorical!r} must be column names, or True for all.")
+    return {_resolve(name, names, "to make categorical") for name in given}
+
+
+def _pick(role: str, given: Any, columns: dict[str, Vector], length: int) -> tuple[str, Vector]:
+    """Return the name and values of `y` or `weights`."""
+    if _is_name(given):
+        name = _resolve(given, list(columns), f"to use as {role}")
+        return name, columns[name]
+    vector = read_vector(role, given)
+    if len(vector) != length:
+        raise BadValueError(f"{role} has length {len(vector):,}, but X has {length:,} rows.")
+    name = getattr(vector, "name", None)
+    return (name if isinstance(name, str) and name else role), vector
+
+
+def _encode(name: str, vector: Vector, counts: Flags, out: Floats, *, chosen: bool) -> Feature:
+    """Fill `out` and describe it. Only the rows that count decide the description."""
+    column = read_levels(name, vector) if chosen else read_column(name, vector)
+    if isinstance(column, Levels):
+        levels = _encode_levels(name, column, counts, out, chosen=chosen)
+        if levels or chosen:
+            gaps = bool(np.isnan(out[counts]).any())
+            return Feature(name=name, kind="categorical", levels=levels, has_missing=gaps)
+    else:
+        np.add(column.values, 0.0, out=out)  # Turns -0.0 into 0.0.
+    odd = np.flatnonzero(~np.isfinite(out))
+    if len(infinite := odd[np.isinf(out[odd])]):
+        raise BadValueError(
+            f"Column {name!r} is infinite in row {infinite[0]}: {out[infinite[0]]}. "
+            "Replace it with a number, or with NaN for missing."
+        )
+    gaps = bool(counts[odd].any())
+    if isinstance(column, Instants) and len(odd) < len(out):
+        return Feature(name=name, kind="datetime", time_zone=column.time_zone, has_missing=gaps)
+    mistakes.review_numbers(name, out)
+    return Feature(name=name, kind="numeric", has_missing=gaps)
+
+
+def _encode_levels(
+    name: str, column: Levels, counts: Flags, out: Floats, *, chosen: bool
+) -> tuple[Any, ...]:
+    used = used_levels(column, counts)
+    limits.require_within(
+        int(used.sum()), limits.MAX_LEVELS, f"Levels of column {name!r}", "Group them, or drop it."
+    )
+    code_of: dict[Any, int] = {}
+    recoded = [
+        code_of.setdefault(as_level(level), len(code_of)) if is_used else np.nan
+        for level, is_used in zip(column.levels, used.tolist(), strict=True)
+    ]
+    out[:] = lookup(recoded, column.codes)
+    levels = tuple(code_of)
+    if infinite := [level for level in (np.inf, -np.inf) if level in code_of]:
+        raise BadValueError(f"Column {name!r} is infinite: {infinite[0]}. Replace it with NaN.")
+    known = int(np.count_nonzero(column.codes >= 0))
+    mistakes.review_levels(name, levels, known, chosen=chosen or column.declared)
+    return levels

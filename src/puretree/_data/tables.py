@@ -1,0 +1,176 @@
+"""A table of any shape or library's, as named columns that are not yet read."""
+
+import difflib
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from puretree._data.columns import Vector
+from puretree._data.limits import MAX_ROWS, require_within
+from puretree._errors import BadTypeError, BadValueError, brief
+
+# A pandas, Polars or Arrow table, a 2-D array, rows (lists or dicts) or a dict of columns.
+TableLike: TypeAlias = Any
+
+_FRAME_LIBRARIES = ("pandas", "polars", "pyarrow", "narwhals")
+
+
+class Table(NamedTuple):
+    columns: dict[str, Vector]
+    length: int
+    named: bool
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{position}" for position in range(count)]
+
+
+def read_table(table: TableLike) -> Table:
+    """Take a table apart. Nothing is copied that need not be."""
+    if isinstance(table, str | bytes | os.PathLike):
+        raise BadTypeError(f"X={table!r} is not a table. Read a file with pandas or Polars first.")
+    if hasattr(table, "toarray"):
+        raise BadTypeError("X is a sparse matrix. Pass X.toarray(): zeros are values to a tree.")
+    if isinstance(table, Mapping):
+        vectors = [read_vector(f"Column {name!r}", column) for name, column in table.items()]
+        return _assemble(list(table), vectors)
+    if (frame := _as_frame(table)) is not None:
+        return _assemble(frame.columns, list(frame.iter_columns()), len(frame))
+    if hasattr(table, "__array__"):
+        return _from_array(_unmasked(table))
+    if not isinstance(table, Iterable):
+        raise BadTypeError(
+            f"X must be a data frame, a 2-D array, rows or a dict of columns, not {table!r}."
+        )
+    return _from_rows(_listed(table))
+
+
+def read_vector(what: str, vector: Any) -> Vector:
+    """Accept a list, array or series, or a table of one column."""
+    if isinstance(vector, list):
+        return vector
+    if (frame := _as_frame(vector, allow_series=True)) is not None:
+        if not hasattr(frame, "columns"):
+            return frame
+        vector = frame.get_column(frame.columns[0]) if len(frame.columns) == 1 else frame
+        if vector is not frame:
+            return vector
+    if type(vector).__name__ in ("Categorical", "CategoricalIndex", "DatetimeIndex"):
+        return read_vector(what, sys.modules["pandas"].Series(vector))
+    if type(vector).__module__.startswith("pyarrow"):
+        return read_vector(what, sys.modules["pyarrow"].chunked_array([vector]))
+    if hasattr(vector, "__array__") and not isinstance(vector, np.generic):
+        array = _unmasked(vector)
+        if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+            raise BadValueError(f"{what} must be one column, but has the shape {array.shape}.")
+        return array.reshape(-1)
+    if isinstance(vector, str | bytes | Mapping | Set) or not isinstance(vector, Iterable):
+        raise BadTypeError(
+            f"{what} must be a list, array or series, not {type(vector).__name__}. "
+            "For a single row, use predict_one or wrap it in a list."
+        )
+    return _listed(vector)
+
+
+def no_such_column(name: str, names: Sequence[str], purpose: str) -> BadValueError:
+    """Word the absence of a column, with its likeliest cause."""
+    hint = ""
+    joined = [sep for sep in ";\t|," for other in names if name in other.split(sep) != [other]]
+    if joined:
+        hint = f" The file may have been split wrongly: read it with sep={joined[0]!r}."
+    elif close := difflib.get_close_matches(name, names, n=1, cutoff=0.7):
+        hint = f" Did you mean {close[0]!r}?"
+    elif len(names) == 1 or any(other.startswith("Unnamed: ") for other in names):
+        hint = " If the file has lines above its header, skip them (skiprows= in pandas)."
+    return BadValueError(f"There is no column {name!r} {purpose}. X has: {brief(names)}.{hint}")
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise BadValueError(f"Column names are repeated: {brief(repeated)}. Rename or drop them.")
+
+
+def _as_frame(native: Any, *, allow_series: bool = False) -> Any:
+    """Wrap a frame library's object in narwhals; `None` for anything else."""
+    if not any(kind.__module__.startswith(_FRAME_LIBRARIES) for kind in type(native).__mro__):
+        return None
+    import narwhals.stable.v2 as narwhals
+
+    if type(native).__name__ == "LazyFrame":
+        raise BadTypeError("X is a lazy frame. Pass X.collect().")
+    if type(native).__name__ == "RecordBatch":
+        native = sys.modules["pyarrow"].Table.from_batches([native])
+    if hasattr(type(native), "columns"):
+        is_arrow = hasattr(type(native), "column_names")
+        require_distinct(
+            [str(name) for name in (native.column_names if is_arrow else native.columns)]
+        )
+    wrapped = narwhals.from_native(native, pass_through=True, allow_series=True)
+    wanted = (narwhals.DataFrame, narwhals.Series) if allow_series else narwhals.DataFrame
+    return wrapped if isinstance(wrapped, wanted) else None
+
+
+def _unmasked(table: Any) -> NDArray[Any]:
+    if hasattr(table, "filled") and np.ma.is_masked(table):
+        return np.where(np.ma.getmaskarray(table), np.array(None), np.asarray(table, object))
+    return np.asarray(table)
+
+
+def _from_array(array: NDArray[Any]) -> Table:
+    if array.dtype.names and array.ndim == 1:
+        return _assemble(array.dtype.names, [array[name] for name in array.dtype.names])
+    if array.ndim != 2:
+        raise BadValueError(
+            f"X must have rows and columns, but has the shape {array.shape}. For one column use "
+            "X.reshape(-1, 1) or X.to_frame(); for one row, predict_one."
+        )
+    return _assemble(None, list(array.T), len(array))
+
+
+def _from_rows(rows: list[Any]) -> Table:
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        names = list({name: None for row in rows for name in row})
+        return _assemble(names, [[row.get(name) for row in rows] for name in names], len(rows))
+    for number, row in enumerate(rows):
+        if type(row) is not list and (
+            isinstance(row, str | bytes | Mapping | Set) or not hasattr(row, "__len__")
+        ):
+            raise BadTypeError(
+                f"Row {number} of X is {row!r}. Rows must be all lists or all dicts: for one "
+                "column use [[value] for value in X]; for one row, predict_one."
+            )
+        if len(row) != len(rows[0]):
+            raise BadValueError(
+                f"X is ragged: row {number} has {len(row)} values, but row 0 has {len(rows[0])}. "
+                "Use None for a missing value."
+            )
+    fields = getattr(rows[0], "_fields", None) if rows else None
+    return _assemble(fields, [list(column) for column in zip(*rows, strict=True)], len(rows))
+
+
+def _assemble(names: Sequence[object] | None, vectors: list[Vector], length: int = 0) -> Table:
+    texts = default_names(len(vectors)) if names is None else [str(name) for name in names]
+    require_distinct(texts)
+    length = len(vectors[0]) if vectors else length
+    _require_few_rows(length)
+    for name, vector in zip(texts, vectors, strict=True):
+        if len(vector) != length:
+            raise BadValueError(
+                f"Columns must be of equal length, but {name!r} has {len(vector):,} rows and "
+                f"{texts[0]!r} has {length:,}."
+            )
+    return Table(dict(zip(texts, vectors, strict=True)), length, names is not None)
+
+
+def _listed(values: Iterable[Any]) -> list[Any]:
+    _require_few_rows(len(values) if isinstance(values, Sequence) else 0)
+    return list(values)
+
+
+def _require_few_rows(length: int) -> None:
+    require_within(length, MAX_ROWS, "Rows", "Use a sample, or predict in batches.")

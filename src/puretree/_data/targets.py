@@ -1,0 +1,83 @@
+"""Reading the target and the weights."""
+
+from typing import Any
+
+import numpy as np
+
+from puretree._arrays import Flags, Floats, Ints
+from puretree._data import limits, mistakes
+from puretree._data.cells import as_number, family
+from puretree._data.columns import Levels, Numbers, Vector, lookup, read_column, read_levels
+from puretree._errors import BadTypeError, BadValueError
+
+
+def used_levels(column: Levels, counts: Flags) -> Flags:
+    """Say which levels occur in the rows that count. A row of weight 0 is no row."""
+    return np.bincount(column.codes[counts] + 1, minlength=len(column.levels) + 1)[1:] > 0
+
+
+def read_weights(name: str, vector: Vector) -> Floats:
+    column = read_column(name, vector)
+    weights = _as_numbers(column) if isinstance(column, Levels) else column.values.copy()
+    if weights is None or not isinstance(column, Numbers | Levels):
+        raise BadTypeError(f"The weights {name!r} must be numbers, but start with {vector[0]!r}.")
+    if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))):
+        raise BadValueError(
+            f"The weights {name!r} must be finite and not negative, but row {bad[0]} has "
+            f"{weights[bad[0]]}. Use 0 to leave a row out."
+        )
+    if not weights.any():
+        raise BadValueError(f"The weights {name!r} are all zero, which leaves no rows.")
+    if not 1 / limits.MAX_WEIGHT <= weights.max() <= limits.MAX_WEIGHT:
+        raise BadValueError(
+            f"The largest of the weights {name!r} is {weights.max():g}, outside the limits of "
+            f"{1 / limits.MAX_WEIGHT:g} and {limits.MAX_WEIGHT:g}. Rescale them."
+        )
+    return weights
+
+
+def read_target(
+    name: str, vector: Vector, counts: Flags, *, chosen: bool
+) -> tuple[tuple[Any, ...], Ints | None, Floats | None]:
+    """Return the classes, each row's class and each row's number, as far as they make sense.
+
+    Whole numbers are both classes and numbers: the builder decides which they are.
+    """
+    column = read_column(name, vector)
+    numbers = _as_numbers(column) if isinstance(column, Levels) else column.values + 0.0
+    absent = column.codes < 0 if isinstance(column, Levels) else np.isnan(column.values)
+    if absent.any():
+        raise BadValueError(
+            f"The target {name!r} is missing in {absent.sum():,} of {len(absent):,} rows, first in "
+            f"row {absent.argmax()}. Drop those rows, or fill them in."
+        )
+    if numbers is not None and np.isinf(numbers).any():
+        row = np.isinf(numbers).argmax()
+        raise BadValueError(f"The target {name!r} is infinite in row {row}. Drop that row.")
+    if not isinstance(column, Numbers | Levels):
+        numbers = None
+    elif numbers is not None and np.abs(numbers).max() > limits.MAX_TARGET:
+        raise BadValueError(
+            f"The target {name!r} holds {np.abs(numbers).max():g}, past the limit of "
+            f"{limits.MAX_TARGET:g}. Rescale it."
+        )
+    if isinstance(column, Numbers) and not chosen and not _could_be_classes(column.values[counts]):
+        return (), None, numbers
+    labels = column if isinstance(column, Levels) else read_levels(name, vector)
+    used = used_levels(labels, counts)
+    classes = tuple(label for label, is_used in zip(labels.levels, used, strict=True) if is_used)
+    limits.require_within(
+        len(classes), limits.MAX_CLASSES, f"Classes of the target {name!r}", "Group them."
+    )
+    mistakes.review_classes(name, classes, chosen=chosen or labels.declared)
+    return classes, np.where(used, np.cumsum(used) - 1, -1)[labels.codes], numbers
+
+
+def _could_be_classes(values: Floats) -> bool:
+    return bool((values == np.floor(values)).all()) and len(np.unique(values)) <= limits.MAX_CLASSES
+
+
+def _as_numbers(column: Levels) -> Floats | None:
+    if all(family(level) in ("boolean", "number") for level in column.levels):
+        return lookup([as_number(level) for level in column.levels], column.codes)
+    return None
