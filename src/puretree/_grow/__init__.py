@@ -1,0 +1,1 @@
+"""One grower, which ID3, C4.5 and CART configure."""

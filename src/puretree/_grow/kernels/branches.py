@@ -1,0 +1,123 @@
+"""Applying the chosen splits: each row's branch, and what each child then holds."""
+
+from typing import NamedTuple
+
+from puretree._arrays import Floats, Ints, SmallInts
+from puretree._grow.kernels.layout import (
+    MISSING,
+    MULTIWAY,
+    NOWHERE,
+    ROW,
+    THRESHOLD,
+    Offers,
+    Rows,
+    known_count,
+    run_end,
+)
+from puretree._tree.summaries import TIE
+
+# The columns of a tally of moments.
+WEIGHT, MEAN, SSE, LOW, HIGH, MEDIAN = range(6)
+
+
+class Division(NamedTuple):
+    """The splits of a level's nodes. Only branches that some known value takes are counted."""
+
+    features: Ints  # NOWHERE for a node that stays a leaf.
+    arity: Ints
+    missing: Ints  # The branch that missing values took, or NOWHERE.
+    level_bounds: Ints  # Each node's part of the next two.
+    levels: SmallInts
+    level_branches: SmallInts
+    branches: SmallInts  # For each row.
+
+
+def divide(entries: Ints, bounds: Ints, forms: Ints, offers: Offers, division: Division) -> None:
+    """Fill in a division, of which only `features` is given."""
+    listed = 0
+    for node in range(len(bounds) - 1):
+        feature, first, last = division.features[node], bounds[node], bounds[node + 1]
+        if feature != NOWHERE:
+            line = entries[feature, first:last]
+            known = known_count(line)
+            if forms[feature] == THRESHOLD:
+                cut = offers.cut[feature, node]
+                _send(line[:cut], 0, division.branches)
+                _send(line[cut:known], 1, division.branches)
+                division.arity[node], division.missing[node] = 2, offers.missing[feature, node]
+            else:
+                start = count = 0
+                while start < len(line):
+                    end, branch = run_end(line, start), count
+                    if forms[feature] != MULTIWAY:  # The first level's side comes first.
+                        branch = offers.side[feature, first + start] ^ offers.side[feature, first]
+                    if line[start] >> 32 != MISSING:
+                        _send(line[start:end], branch, division.branches)
+                        division.levels[listed + count] = line[start] >> 32
+                        division.level_branches[listed + count] = branch
+                        count += 1
+                    elif forms[feature] != MULTIWAY:
+                        division.missing[node] = branch
+                    start = end
+                division.arity[node] = count if forms[feature] == MULTIWAY else 2
+                listed += count
+            _send(line[known:], division.missing[node], division.branches)
+        division.level_bounds[node + 1] = listed
+
+
+def _send(entries: Ints, branch: int, branches: SmallInts) -> None:
+    for entry in entries:
+        branches[entry & ROW] = branch
+
+
+def tally_classes(
+    rows: Rows, branches: SmallInts, families: Ints, sizes: Ints, counts: Floats
+) -> None:
+    """Count each child's rows and weigh its classes.
+
+    Node `i` has the children from `families[i]` up to `families[i + 1]`. The rows that it shares
+    out are counted after all the children, at position `i`.
+    """
+    for node in range(len(families) - 1):
+        if families[node] < families[node + 1]:
+            for row in range(rows.bounds[node], rows.bounds[node + 1]):
+                shared = branches[row] == NOWHERE
+                child = families[-1] + node if shared else families[node] + branches[row]
+                sizes[child] += 1
+                counts[child, int(rows.targets[row])] += rows.weights[row]
+
+
+def tally_moments(
+    rows: Rows, branches: SmallInts, families: Ints, sizes: Ints, moments: Floats
+) -> None:
+    """Count each child's rows and take their moments. Rows come in the order of their targets."""
+    for node in range(len(families) - 1):
+        for child in range(families[node], families[node + 1]):
+            mine = child - families[node]
+            first, last = rows.bounds[node], rows.bounds[node + 1] - 1
+            while branches[first] != mine:
+                first += 1
+            while branches[last] != mine:
+                last -= 1
+            # Measured from the lowest target, a constant's mean is exact and an offset is harmless.
+            low, size, weight, excess = rows.targets[first], 0, 0.0, 0.0
+            for row in range(first, last + 1):
+                share = rows.weights[row] * (branches[row] == mine)
+                size += branches[row] == mine
+                weight += share
+                excess += share * (rows.targets[row] - low)
+            excess /= weight
+            sse, below, lower, upper = 0.0, 0.0, first, first
+            for row in range(first, last + 1):
+                share = rows.weights[row] * (branches[row] == mine)
+                sse += (
+                    share * (rows.targets[row] - low - excess) * (rows.targets[row] - low - excess)
+                )
+                below += share
+                lower += below < weight * (0.5 - TIE)
+                upper += below <= weight * (0.5 + TIE)
+            sizes[child] = size
+            tally = moments[child]
+            tally[WEIGHT], tally[MEAN], tally[SSE] = weight, low + excess, sse
+            tally[LOW], tally[HIGH] = low, rows.targets[last]
+            tally[MEDIAN] = (rows.targets[lower] + rows.targets[upper]) / 2

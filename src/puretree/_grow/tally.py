@@ -1,0 +1,104 @@
+"""The children of a level's splits: what they hold, and whether they may split in turn."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from puretree._arrays import Flags, Floats, Ints, SmallInts
+from puretree._grow.job import Job
+from puretree._grow.kernels.branches import (
+    HIGH,
+    LOW,
+    MEAN,
+    MEDIAN,
+    SSE,
+    WEIGHT,
+    tally_classes,
+    tally_moments,
+)
+from puretree._grow.kernels.fractional import SLACK
+from puretree._grow.kernels.layout import Rows
+from puretree._jit import kernel
+from puretree._measures import entropies, ginis
+from puretree._tree.summaries import TIE, ClassCounts, Moments, Summary, majorities
+
+
+class Tally(NamedTuple):
+    """One value, or line, for each child."""
+
+    figures: Floats  # Class weights, or the columns of `tally_moments`.
+    weights: Floats
+    impurities: Floats
+    mixed: Flags
+    sizes: Ints  # Rows, with copies of the shared ones.
+    shared: Ints  # How many of them are copies.
+    shares: Floats  # The weight of a copy, as a part of its row's.
+
+
+def take_tally(job: Job, rows: Rows, branches: SmallInts, families: Ints, compiled: bool) -> Tally:
+    count, parents = families[-1], np.repeat(np.arange(len(families) - 1), np.diff(families))
+    sizes = np.zeros(count + len(families) - 1, np.int64)
+    if job.recipe.criterion == "squared_error":
+        moments = np.empty((count, 6))
+        kernel(tally_moments, compiled)(rows, branches, families, sizes, moments)
+        weights, mixed = moments[:, WEIGHT].copy(), moments[:, LOW] < moments[:, HIGH]
+        shared = sizes[count + parents]
+        return Tally(
+            moments,
+            weights,
+            moments[:, SSE] / weights,
+            mixed,
+            sizes[:count],
+            shared,
+            np.ones(count),
+        )
+    tallied = np.zeros((len(sizes), len(job.schema.classes)))
+    kernel(tally_classes, compiled)(rows, branches, families, sizes, tallied)
+    counts, shared = tallied[:count], sizes[count + parents]
+    known = counts.sum(axis=1)
+    shares = known / np.bincount(parents, known)[parents]
+    if shared.any():
+        counts += shares[:, None] * tallied[count + parents]
+    weights = counts.sum(axis=1)
+    mixed = np.count_nonzero(counts, axis=1) > 1
+    if job.recipe.method == "release8":
+        mixed = weights - counts.max(axis=1) >= SLACK
+    impurities = ginis(counts) if job.recipe.criterion == "gini" else entropies(counts)
+    return Tally(counts, weights, impurities, mixed, sizes[:count] + shared, shared, shares)
+
+
+def may_split(job: Job, tally: Tally, depth: int) -> Flags:
+    recipe = job.recipe
+    allowed = tally.mixed & (tally.weights >= recipe.lightest_split) & (depth != recipe.max_depth)
+    if recipe.min_impurity:
+        allowed &= tally.impurities > recipe.min_impurity * (1 + TIE)
+    return allowed
+
+
+class Summaries(list[Summary]):
+    """Every node's summary. Equal class counts are one object, which most small nodes share."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self._job = job
+        self._seen: dict[tuple[float, ...], ClassCounts] = {}
+
+    def add(self, tally: Tally) -> None:
+        figures, classes, seen = tally.figures, self._job.schema.classes, self._seen
+        if not classes:
+            columns = [MEDIAN if self._job.recipe.median else MEAN, WEIGHT, MEAN, SSE]
+            self.extend(
+                Moments(prediction=prediction, weight=weight, mean=mean, sse=sse)
+                for prediction, weight, mean, sse in zip(*figures.T[columns].tolist(), strict=True)
+            )
+            return
+        # With many classes most weights are zero, and one object can stand for them all.
+        boxed = np.full(figures.shape, np.array(0.0, object), object)
+        present = figures > 0
+        boxed[present] = figures[present]
+        for weights, best in zip(
+            map(tuple, boxed.tolist()), majorities(figures).tolist(), strict=True
+        ):
+            if (summary := seen.get(weights)) is None:
+                summary = seen[weights] = ClassCounts(prediction=classes[best], weights=weights)
+            self.append(summary)

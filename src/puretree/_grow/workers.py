@@ -1,0 +1,54 @@
+"""Threads for one fit. Each task writes its own part of the result, so their number is moot."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self, TypeVar
+
+import numpy as np
+
+from puretree._arrays import Ints
+from puretree._errors import require_count
+
+Task = TypeVar("Task")
+
+_FEWEST_CELLS = 50_000  # Below this, handing work to a thread costs more than it saves.
+_MOST_CELLS = 2_000_000  # Ctrl-C is noticed between tasks, so none may be long.
+
+
+class Workers:
+    def __init__(self, threads: int | None) -> None:
+        if threads is None:
+            affinity = getattr(os, "sched_getaffinity", None)
+            threads = len(affinity(0)) if affinity else os.cpu_count() or 1
+        require_count("threads", threads, 1)
+        self.threads = int(threads)
+        self._pool = ThreadPoolExecutor(self.threads, "puretree")  # Starts none until it is used.
+        self._local = threading.local()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def run(self, work: Callable[[Task], object], tasks: Iterable[Task], cells: float) -> None:
+        """Do every task; in parallel, if there are enough `cells` in all."""
+        parallel = self.threads > 1 and cells >= _FEWEST_CELLS
+        for _ in (self._pool.map if parallel else map)(work, tasks):
+            pass
+
+    def share(self, work: Callable[[Ints], object], features: Ints, rows: int) -> None:
+        """Do `work` on groups of features that have `rows` entries each."""
+        cells = len(features) * rows
+        groups = max(min(2 * self.threads, cells // _FEWEST_CELLS), cells // _MOST_CELLS, 1)
+        if cells:
+            self.run(work, np.array_split(features, min(groups, len(features))), cells)
+
+    def scratch(self, size: int) -> Ints:
+        """Return this thread's buffer. Fresh memory is slow to touch, so it is kept."""
+        if len(getattr(self._local, "buffer", ())) < size:
+            self._local.buffer = np.empty(size, np.int64)
+        buffer: Ints = self._local.buffer
+        return buffer
