@@ -1,0 +1,1 @@
+"""One definition of routing, and the answers built on it."""
