@@ -1,0 +1,1 @@
+"""Tree to tree. A pruner shares every untouched subtree, and returns its input if nothing changes."""

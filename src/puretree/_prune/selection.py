@@ -1,0 +1,175 @@
+"""Choosing a step of the cost-complexity sequence by cross-validation."""
+
+import functools
+import itertools
+import math
+import numbers
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from typing import Any, Generic, Literal, final
+
+import numpy as np
+from attrs import frozen
+
+from puretree._arrays import Floats, Ints
+from puretree._data.columns import read_levels
+from puretree._data.dataset import Dataset, require_rows, shuffled
+from puretree._data.tables import read_vector
+from puretree._errors import (
+    BadTypeError,
+    BadValueError,
+    require_choice,
+    require_count,
+    require_type,
+)
+from puretree._progress import progress_bar
+from puretree._prune.ccp import CcpStep, ladder_of
+from puretree._prune.heldout import step_losses
+from puretree._prune.risks import Risk
+from puretree._tree.summaries import TIE, S
+from puretree._tree.tree import Tree, classifies
+
+_MOST_LINES = 40
+
+
+@final
+@frozen(kw_only=True, repr=False)
+class Selection(Generic[S]):
+    """The result of `select_ccp`. It prints as a table, from the root to the largest tree.
+
+    `chosen` is one of `steps`, and `tree` is its tree. `errors` and `standard_errors` have a
+    value for each step: held-out loss per unit of weight.
+    """
+
+    tree: Tree[S]
+    chosen: CcpStep[S]
+    steps: tuple[CcpStep[S], ...]
+    errors: tuple[float, ...]
+    standard_errors: tuple[float, ...]
+
+    def __repr__(self) -> str:
+        lines = [f"{'leaves':>7} {'alpha':>11} {'risk':>11} {'cv error':>11} {'std error':>11}"]
+        stride = -(-len(self.steps) // _MOST_LINES)
+        for rank, step in enumerate(reversed(self.steps)):
+            is_near = abs(int(step) - int(self.chosen)) <= 3
+            if rank % stride and rank >= 5 and int(step) and not is_near:
+                continue
+            figures = step.alpha, step.risk, self.errors[step], self.standard_errors[step]
+            mark = "  <- chosen" if step == self.chosen else ""
+            lines.append(f"{step.leaves:>7} " + " ".join(f"{x:>11.5g}" for x in figures) + mark)
+        if hidden := len(self.steps) + 1 - len(lines):
+            lines.append(f"({hidden:,} of {len(self.steps):,} steps are not shown)")
+        return "\n".join(lines)
+
+
+def select_ccp(
+    builder: Callable[[Dataset], Tree[S]],
+    data: Dataset,
+    *,
+    folds: int | Iterable[Any] = 10,
+    seed: int = 0,
+    rule: Literal["min", "1se"] = "min",
+    risk: Risk | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Selection[S]:
+    """Grow a tree, and prune it as far as cross-validation says is best.
+
+    `folds` is a count (stratified for classes; one row each if rows are fewer) or each row's fold.
+    `"min"` takes the smallest tree of least held-out loss, and `"1se"` the smallest within a
+    standard error of it. An `executor` grows the folds' trees, with the same result.
+
+    >>> selection = pt.select_ccp(pt.cart, pt.datasets.penguins(), rule="1se")
+    >>> selection.chosen.leaves < selection.steps[0].leaves
+    True
+    """
+    if not callable(builder):
+        raise BadTypeError(
+            f"builder must be a function, not {type(builder).__name__}. Pass cart itself or, with "
+            "options, functools.partial(cart, min_leaf=5)."
+        )
+    require_choice("rule", rule, ("min", "1se"))
+    require_count("seed", seed)
+    require_rows(data)
+    if executor is not None:
+        require_type("executor", executor, Executor, "With Dask, pass client.get_executor().")
+    plan = _read_folds(folds, data)
+    count = plan if isinstance(plan, int) else int(plan.max()) + 1
+    with progress_bar(progress, "cross-validating", count + 1, " trees") as advance:
+        ladder = ladder_of(builder(data), risk)
+        advance(1)
+        is_classifier = classifies(ladder.tree)
+        fold_of = _deal(data, plan, seed, stratify=is_classifier) if isinstance(plan, int) else plan
+        # Each step is tried in the geometric middle of its range; the root, as in rpart, at 10 times its start.
+        middles = [math.sqrt(a) * math.sqrt(b) for a, b in itertools.pairwise(ladder.alphas)]
+        unit = 1.0 if is_classifier else math.sqrt(ladder.risks[-1]) or 1.0
+        test = functools.partial(
+            _test_fold, builder, data, fold_of, [*middles, 10 * ladder.alphas[-1]], risk, unit
+        )
+        sums = np.zeros((2, len(ladder.alphas)))
+        for fold, losses in enumerate(
+            (map if executor is None else executor.map)(test, range(count))
+        ):
+            sums += losses
+            advance(fold + 2)
+    weight = data.weights.sum()
+    errors = sums[0] / weight * unit**2
+    spreads = np.sqrt(np.maximum(sums[1] - sums[0] ** 2 / weight, 0.0)) / weight * unit**2
+    steps = ladder.steps()
+    chosen = steps[_choose(errors, spreads, rule)]
+    return Selection(
+        tree=chosen.tree,
+        chosen=chosen,
+        steps=steps,
+        errors=tuple(errors.tolist()),
+        standard_errors=tuple(spreads.tolist()),
+    )
+
+
+def _read_folds(folds: int | Iterable[Any], data: Dataset) -> int | Ints:
+    """Return how many folds to deal, or each row's, numbered from 0."""
+    counts = data.weights > 0
+    if isinstance(folds, numbers.Number):
+        require_count("folds", folds, 2)
+        return min(int(folds), int(counts.sum()))
+    codes = read_levels("folds", read_vector("folds", folds)).codes
+    if len(codes) != len(data) or (codes < 0).any():
+        raise BadValueError(f"folds must give a fold for each of the {len(data):,} rows.")
+    if len(np.unique(codes[counts])) < 2:
+        raise BadValueError("folds must name at least two folds that have weight.")
+    return codes
+
+
+def _deal(data: Dataset, count: int, seed: int, *, stratify: bool) -> Ints:
+    counted = np.flatnonzero(data.weights)
+    order = shuffled(
+        data if len(counted) == len(data) else data.take(counted), seed, stratify=stratify
+    )
+    fold_of = np.zeros(len(data), np.int64)
+    fold_of[counted[order]] = np.arange(len(order)) % count
+    return fold_of
+
+
+def _test_fold(
+    builder: Callable[[Dataset], Tree],
+    data: Dataset,
+    fold_of: Ints,
+    alphas: list[float],
+    risk: Risk | None,
+    unit: float,
+    fold: int,
+) -> Floats:
+    held_out = fold_of == fold
+    if not data.weights[~held_out].any():  # A table of one row has nothing to train on.
+        return np.zeros((2, len(alphas)))
+    ladder = ladder_of(builder(data.take(~held_out)), risk)
+    return step_losses(ladder, data.take(held_out), unit)[:, [ladder.step_at(x) for x in alphas]]
+
+
+def _choose(errors: Floats, spreads: Floats, rule: str) -> int:
+    """Return the last step, and so the smallest tree, that is good enough."""
+    rounding = errors.min() * TIE + errors.max() * 1e-14
+    best = int(np.flatnonzero(errors <= errors.min() + rounding)[-1])
+    if rule == "min":
+        return best
+    return int(np.flatnonzero(errors <= errors[best] + spreads[best] + rounding)[-1])
