@@ -1,0 +1,47 @@
+"""Decision trees as immutable, typed values.
+
+>>> train, test = pt.datasets.penguins().split(0.25, seed=0)
+>>> tree = pt.select_ccp(pt.cart, train).tree
+>>> pt.score(tree, test) > 0.9
+True
+"""
+
+from puretree import datasets
+from puretree._data.dataset import Dataset, class_counts
+from puretree._data.encoding import dataset
+from puretree._errors import PuretreeError, PuretreeWarning
+from puretree._export.graphs import from_networkx, to_networkx
+from puretree._export.nested import from_nested, to_nested
+from puretree._export.saving import from_json, load, save, to_json
+from puretree._export.text import to_text
+from puretree._grow.builders import c45, cart, cart_regression, id3
+from puretree._grow.scores import FeatureScore, score_features
+from puretree._inspect.conditions import Condition, Interval, Membership
+from puretree._inspect.difference import Region, diff
+from puretree._inspect.explanation import Decision, Explanation, explain
+from puretree._inspect.importances import feature_importances
+from puretree._inspect.rules import Rule, to_rules
+from puretree._measures import entropy, gini
+from puretree._predict.answers import predict, predict_one, predict_proba, score
+from puretree._prune.ccp import CcpStep, ccp_sequence, prune_ccp
+from puretree._prune.ebp import prune_ebp
+from puretree._prune.manual import prune_at, simplify
+from puretree._prune.pep import prune_pep
+from puretree._prune.rep import prune_rep
+from puretree._prune.selection import Selection, select_ccp
+from puretree._tree.editing import replace_at, with_children
+from puretree._tree.nodes import (
+    BinarySubsetSplit,
+    DiscreteSplit,
+    Leaf,
+    Node,
+    NodePath,
+    ThresholdSplit,
+)
+from puretree._tree.schema import Feature, Schema
+from puretree._tree.summaries import ClassCounts, Moments
+from puretree._tree.traversal import depth, fold, leaf_count, node_at, walk
+from puretree._tree.tree import Tree
+from puretree._tree.validity import Violation, check
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""A tree in other forms: graphs, JSON, text, pictures and code."""

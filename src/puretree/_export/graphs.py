@@ -1,0 +1,119 @@
+"""A tree as a networkx graph, and back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, overload
+
+from puretree._errors import BadValueError, require_type
+from puretree._export.reading import read_document
+from puretree._export.records import Record, write_document
+from puretree._export.saving import dumps, loads
+from puretree._tree.labelled import labelled
+from puretree._tree.nodes import Leaf
+from puretree._tree.summaries import Summary, T
+from puretree._tree.tree import Tree
+from puretree._tree.wording import word_label, word_prediction
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_AS_JSON = ("weights", "gap", "values", "subsets")
+_OWN = {
+    "leaf": (),
+    "threshold": ("feature", "missing", "threshold", "gap"),
+    "discrete": ("feature", "missing", "values"),
+    "subsets": ("feature", "missing", "subsets"),
+}
+
+
+def to_networkx(tree: Tree) -> nx.DiGraph[int]:
+    """Return an arborescence keyed by pre-order number, which `from_networkx` reads back whole.
+
+    Nodes have the fields of the saved format, a `weight` and a `label`; edges have a `position`
+    and a `label`. Every attribute is a scalar or a JSON string, so GraphML can write them.
+
+    >>> graph = pt.to_networkx(pt.id3(pt.datasets.fish()))
+    >>> graph.nodes[2]["feature"], graph.edges[2, 4]["label"], graph.nodes[4]["prediction"]
+    ('flippers', '= 1', 'yes')
+    """
+    import networkx as nx
+
+    document = write_document(tree)
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.graph.update(
+        format=document["format"], version=document["version"], schema=dumps(document["schema"])
+    )
+    for number, (item, record) in enumerate(
+        zip(labelled(tree.root, tree.schema), document["nodes"], strict=True)
+    ):
+        node = item.node
+        label = (
+            word_prediction(node.summary) if isinstance(node, Leaf) else word_label(node.feature)
+        )
+        graph.add_node(
+            number, **_attributes(record) | {"weight": float(node.summary.weight), "label": label}
+        )
+        if number:
+            graph.add_edge(item.parent, number, position=item.position, label=item.test)
+    return graph
+
+
+@overload
+def from_networkx(graph: nx.DiGraph[Any], *, expect: type[T]) -> Tree[T]: ...
+@overload
+def from_networkx(graph: nx.DiGraph[Any], *, expect: None = None) -> Tree: ...
+def from_networkx(graph: nx.DiGraph[Any], *, expect: type[Summary] | None = None) -> Tree:
+    """Read a graph that `to_networkx` made. Its keys may have changed; other attributes are ignored."""
+    import networkx as nx
+
+    require_type("graph", graph, nx.DiGraph, "Make one with to_networkx.")
+    if not isinstance(graph.graph.get("schema"), str):
+        raise BadValueError("The graph has no 'schema' attribute, so to_networkx did not make it.")
+    if not len(graph) or graph.is_multigraph() or not nx.is_arborescence(graph):
+        raise BadValueError(
+            "The graph is not a tree: it needs one root, and one parent for the rest."
+        )
+    schema = loads(graph.graph["schema"])
+    classes = schema.get("classes") if isinstance(schema, dict) else None
+    labels = {_readable(label): label for label in classes} if isinstance(classes, list) else {}
+    keys = sorted(graph, key=graph.in_degree)  # The root first.
+    number_of = {key: number for number, key in enumerate(keys)}
+    records = [_record(graph.nodes[key], labels) for key in keys]
+    for key, record in zip(keys, records, strict=True):
+        child_at = {edge.get("position"): child for child, edge in graph.adj[key].items()}
+        if child_at.keys() != set(range(len(graph.adj[key]))):
+            raise BadValueError(
+                f"The edges from node {key!r} must have the positions 0, 1 and so on."
+            )
+        if child_at:
+            record["children"] = [number_of[child_at[i]] for i in range(len(child_at))]
+    head = {name: graph.graph.get(name) for name in ("format", "version")}
+    return read_document({**head, "schema": schema, "nodes": records}, expect)
+
+
+def _readable(label: Any) -> Any:
+    return dumps(label) if isinstance(label, dict | list) else label
+
+
+def _attributes(record: Record) -> Record:
+    """Flatten a node's record. GraphML has no null, so those fields are left out."""
+    flat = {
+        name: dumps(value) if name in _AS_JSON else _readable(value)
+        for name, value in record.items()
+        if value is not None and name != "children"
+    }
+    return flat | ({"threshold": float(flat["threshold"])} if "threshold" in flat else {})
+
+
+def _record(attributes: Record, labels: dict[Any, Any]) -> Record:
+    summary = ("weights",) if labels else ("weight", "mean", "sse")
+    names = "kind", "prediction", *summary, *_OWN.get(str(attributes.get("kind")), ())
+    record = {name: attributes.get(name) for name in names}
+    for name, value in record.items():
+        if name in _AS_JSON and isinstance(value, str):
+            record[name] = loads(value)
+        elif name == "prediction" and isinstance(value, str):
+            record[name] = labels.get(value, value)
+        elif name == "threshold" and value == float("inf"):
+            record[name] = "inf"
+    return record

@@ -1,0 +1,114 @@
+"""The textbooks' nested dictionaries."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from puretree._data.columns import read_levels
+from puretree._errors import BadValueError, brief
+from puretree._tree.nodes import DiscreteSplit, Leaf, Node
+from puretree._tree.schema import Feature, Schema, features_by_name
+from puretree._tree.summaries import ClassCounts, counted, pooled_counts
+from puretree._tree.traversal import fold
+from puretree._tree.tree import Tree, require_tree
+from puretree._tree.validity import require_valid
+from puretree._tree.wording import OR_MISSING, word_branches
+
+_MOST_NODES = 5_000_000  # A mapping that holds itself has no end.
+
+
+def to_nested(tree: Tree) -> Any:
+    """Return `{feature: {branch: subtree}}`, in which a leaf is its bare prediction.
+
+    >>> pt.to_nested(pt.cart(pt.dataset({"x": [1, 3]}, ["a", "b"])))
+    {'x': {'<= 2': 'a', '> 2': 'b'}}
+    """
+    require_tree(tree)
+    features = features_by_name(tree.schema)
+
+    def nest(node: Node, below: tuple[Any, ...]) -> Any:
+        if isinstance(node, Leaf):
+            return node.summary.prediction
+        if isinstance(node, DiscreteSplit):
+            return {node.feature: dict(zip(node.values, below, strict=True))}
+        keys = [
+            test.removesuffix(OR_MISSING) for test in word_branches(node, features[node.feature])
+        ]
+        if keys[0] == keys[1]:  # The levels 1 and "1" read alike.
+            keys[1] += " "
+        return {node.feature: dict(zip(keys, below, strict=True))}
+
+    return fold(tree, nest)
+
+
+def from_nested(mapping: Any, *, names: Iterable[str] | None = None) -> Tree[ClassCounts]:
+    """Read a nested dictionary. Every split is discrete, and every leaf weighs 1.
+
+    `names` lists the features in the order of a row; by default they are in order of appearance.
+
+    >>> tree = pt.from_nested({"flippers": {0: "no", 1: "yes"}}, names=["legs", "flippers"])
+    >>> pt.predict_one(tree, [4, 0])
+    'no'
+    """
+    items = [mapping]
+    tests: list[tuple[str, list[Any]] | None] = []
+    for item in items:  # Level by level.
+        tests.append(_test_of(item) if isinstance(item, Mapping) else None)
+        if isinstance(item, Mapping):
+            items += next(iter(item.values())).values()
+        if len(items) > _MOST_NODES:
+            raise BadValueError(f"The mapping contains itself, or has over {_MOST_NODES:,} nodes.")
+    labels = read_levels("y", [item for item, test in zip(items, tests, strict=True) if not test])
+    if (labels.codes < 0).any():
+        raise BadValueError("A leaf of the mapping is missing (None or NaN). Give it a label.")
+    classes, codes = tuple(labels.levels), labels.codes.tolist()
+    nodes: list[Node[ClassCounts]] = []
+    used = 0
+    for test in reversed(tests):
+        if test is None:
+            code = codes.pop()
+            nodes.append(
+                Leaf(summary=counted([float(i == code) for i in range(len(classes))], classes))
+            )
+            continue
+        name, values = test
+        children, used = tuple(reversed(nodes[used : used + len(values)])), used + len(values)
+        if len(children) == 1:  # Every row would take the one branch.
+            nodes.append(children[0])
+            continue
+        summary = pooled_counts([child.summary for child in children], classes)
+        nodes.append(
+            DiscreteSplit(
+                summary=summary, feature=name, values=tuple(values), children=children, missing=None
+            )
+        )
+    tree = Tree(root=nodes[-1], schema=Schema(features=_features(tests, names), classes=classes))
+    require_valid(tree, "The mapping is not a tree")
+    return tree
+
+
+def _test_of(item: Mapping[Any, Any]) -> tuple[str, list[Any]]:
+    branches = next(iter(item.values()), None)
+    if len(item) != 1 or not isinstance(branches, Mapping) or not branches:
+        raise BadValueError(
+            "A split must be {feature: {value: subtree, ...}}, with one feature, but one has the "
+            f"keys [{brief(list(item))}]."
+        )
+    name = str(next(iter(item)))
+    column = read_levels(name, list(branches))
+    if (column.codes < 0).any():
+        raise BadValueError(f"A branch of {name!r} is missing (None or NaN). Give it a level.")
+    return name, [column.levels[code] for code in column.codes]
+
+
+def _features(
+    tests: list[tuple[str, list[Any]] | None], names: Iterable[str] | None
+) -> tuple[Feature, ...]:
+    levels: dict[str, dict[Any, None]] = {}
+    for name, values in filter(None, tests):
+        levels.setdefault(name, {}).update(dict.fromkeys(values))
+    order = list(levels) if names is None else [str(name) for name in names]
+    if absent := [name for name in levels if name not in order]:
+        raise BadValueError(f"The mapping tests {brief(absent)}, which names does not list.")
+    return tuple(
+        Feature(name=name, kind="categorical", levels=tuple(levels.get(name, ()))) for name in order
+    )

@@ -1,0 +1,1 @@
+"""Reading a tree: rules, explanations, importances and differences."""
