@@ -11,6 +11,8 @@ Ints: TypeAlias = NDArray[np.int64]
 SmallInts: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 
+BLOCK_ROWS = 2048  # This many rows of a usual table stay in the cache together.
+
 
 def offsets(sizes: Ints) -> Ints:
     """Return where each of some consecutive runs starts, then where the last one ends."""

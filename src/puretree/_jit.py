@@ -94,7 +94,7 @@ def _link(function: FunctionType) -> str:
 def _link_helper(helper: FunctionType) -> str:
     from numba import extending
 
-    cast(Any, extending).register_jitable(**_OPTIONS)(helper)
+    cast(Any, extending).register_jitable(forceinline=True, **_OPTIONS)(helper)
     return _link(helper)
 
 

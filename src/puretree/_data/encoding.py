@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from puretree._arrays import Flags, Floats
+from puretree._arrays import BLOCK_ROWS, Flags, Floats
 from puretree._data import limits, mistakes
 from puretree._data.cells import as_level
 from puretree._data.columns import Instants, Levels, Vector, lookup, read_column, read_levels
@@ -65,6 +65,10 @@ def dataset(
     if target in columns and np.array_equal(columns[target], labels):
         warn(f"Column {target!r} of X is the target itself. Drop it, or pass y={target!r}.")
     cells = np.empty((len(columns), table.length))
+    columns |= _copy_strided(
+        {name: columns[name] for name in columns if name not in chosen},
+        dict(zip(columns, cells, strict=True)),
+    )
     features = tuple(
         _encode(name, vector, counts, out, chosen=name in chosen)
         for (name, vector), out in zip(columns.items(), cells, strict=True)
@@ -116,6 +120,21 @@ def _pick(role: str, given: Any, columns: dict[str, Vector], length: int) -> tup
         raise BadValueError(f"{role} has length {len(vector):,}, but X has {length:,} rows.")
     name = getattr(vector, "name", None)
     return (name if isinstance(name, str) and name else role), vector
+
+
+def _copy_strided(columns: dict[str, Vector], lines: dict[str, Floats]) -> dict[str, Floats]:
+    """Copy the columns of a row-major array a block of rows at a time, reading its memory once."""
+    strided = {
+        name: lines[name]
+        for name, vector in columns.items()
+        if isinstance(vector, np.ndarray)
+        and vector.dtype.kind in "iuf"
+        and not vector.flags.contiguous
+    }
+    for start in range(0, max(map(len, strided.values()), default=0), BLOCK_ROWS):
+        for name, line in strided.items():
+            line[start : start + BLOCK_ROWS] = columns[name][start : start + BLOCK_ROWS]
+    return strided
 
 
 def _encode(name: str, vector: Vector, counts: Flags, out: Floats, *, chosen: bool) -> Feature:

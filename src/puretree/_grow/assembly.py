@@ -1,139 +1,135 @@
-"""From the grower's flat records to frozen nodes."""
+"""From the grower's flat records to frozen nodes.
 
-import math
-from typing import Any, NamedTuple
+A full regression tree has two nodes for each row, and calling their constructors would take
+several times as long as growing it. So the common kinds are made a column at a time.
+"""
+
+import contextlib
+import gc
+import itertools
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints
-from puretree._grow.frontier import Brood, Frontier
 from puretree._grow.job import Job
-from puretree._grow.kernels.branches import Division
-from puretree._grow.kernels.fractional import SLACK
-from puretree._grow.kernels.layout import NOWHERE, ROW, SUBSETS, THRESHOLD, Offers
+from puretree._grow.kernels.branches import MEAN, MEDIAN, SSE, WEIGHT
+from puretree._grow.kernels.layout import SUBSETS, THRESHOLD
+from puretree._grow.splits import Splits
 from puretree._tree.nodes import BinarySubsetSplit, DiscreteSplit, Leaf, Node, ThresholdSplit
-from puretree._tree.schema import Feature
-from puretree._tree.summaries import TIE, ClassCounts, Summary
+from puretree._tree.summaries import ClassCounts, Moments, majorities
+
+_Objects: TypeAlias = NDArray[np.object_]
+
+_SIDES = np.array([0, 1, None], object)  # The last is found at -1, which is NOWHERE.
 
 
-class Splits(NamedTuple):
-    """The splits that one frontier made."""
-
-    numbers: Ints
-    features: Ints
-    first_children: Ints
-    missing: Ints
-    cuts: Floats  # Three lines: the value below, the threshold and the value above.
-    level_starts: Ints
-    level_ends: Ints
-    levels: list[int]
-    level_branches: list[int]
-
-
-def record(
-    job: Job, frontier: Frontier, offers: Offers, division: Division, brood: Brood
-) -> Splits:
-    nodes = np.flatnonzero(division.features != NOWHERE)
-    features, eldest, missing = (
-        division.features[nodes],
-        brood.families[nodes],
-        division.missing[nodes],
-    )
-    if job.recipe.method == "cart":  # Where nothing was missing, the heavier child will do.
-        weights = brood.tally.weights
-        missing = np.where(
-            missing == NOWHERE, weights[eldest + 1] > weights[eldest] * (1 + TIE), missing
+def assemble(job: Job, figures: list[Floats], records: list[Splits]) -> Node:
+    """Make every node, children first. `figures` has each level's tallies, and is used up."""
+    names = _boxed([feature.name for feature in job.schema.features])
+    with _no_collection():
+        summaries = np.concatenate(
+            [_summaries(job, figures.pop()) for _ in range(len(figures))][::-1]
         )
-    numeric = job.forms[features] == THRESHOLD
-    cuts = np.zeros((3, len(nodes)))
-    cuts[:, numeric] = find_cuts(job, frontier, offers, features[numeric], nodes[numeric])
-    bounds = division.level_bounds
-    return Splits(
-        numbers=frontier.numbers[nodes],
-        features=features,
-        first_children=brood.first_number + eldest,
-        missing=missing,
-        cuts=cuts,
-        level_starts=bounds[nodes],
-        level_ends=bounds[nodes + 1],
-        levels=division.levels[: bounds[-1]].tolist(),
-        level_branches=division.level_branches[: bounds[-1]].tolist(),
+        nodes, is_leaf = np.empty(len(summaries), object), np.ones(len(summaries), np.bool_)
+        for splits in records:
+            is_leaf[splits.numbers] = False
+        nodes[is_leaf] = _produce(Leaf, int(is_leaf.sum()), summary=summaries[is_leaf])
+        for splits in reversed(records):
+            is_threshold = job.forms[splits.features] == THRESHOLD
+            some = np.flatnonzero(is_threshold)
+            nodes[splits.numbers[some]] = _thresholds(splits, some, names, summaries, nodes)
+            for one in np.flatnonzero(~is_threshold).tolist():
+                number = splits.numbers[one]
+                nodes[number] = _by_levels(job, splits, one, summaries[number], nodes)
+    root: Node = nodes[0]
+    return root
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """Pause the cycle collector, which would scan the new nodes again and again for nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _boxed(values: list[Any] | tuple[Any, ...]) -> _Objects:
+    return np.fromiter(values, object, len(values))
+
+
+def _produce(kind: type, count: int, **columns: Iterable[Any]) -> _Objects:
+    """Make instances of a slotted class from every field's values, without checking them."""
+    made: list[Any] = list(map(object.__new__, itertools.repeat(kind, count)))
+    for name, values in columns.items():
+        deque(map(getattr(kind, name).__set__, made, values), maxlen=0)
+    return _boxed(made)
+
+
+def _summaries(job: Job, figures: Floats) -> _Objects:
+    if not job.schema.classes:
+        weights, means, errors = figures.T[[WEIGHT, MEAN, SSE]].tolist()
+        predictions = figures[:, MEDIAN].tolist() if job.recipe.median else means
+        return _produce(
+            Moments, len(means), prediction=predictions, weight=weights, mean=means, sse=errors
+        )
+    # With many classes most weights are zero, and one object can stand for them all.
+    boxed = np.full(figures.shape, np.array(0.0, object), object)
+    present = figures > 0
+    boxed[present] = figures[present]
+    labels = _boxed(job.schema.classes)[majorities(figures)]
+    return _produce(ClassCounts, len(labels), prediction=labels, weights=map(tuple, boxed.tolist()))
+
+
+def _thresholds(
+    splits: Splits, some: Ints, names: _Objects, summaries: _Objects, nodes: _Objects
+) -> _Objects:
+    first = splits.first_children[some]
+    lows, thresholds, highs = splits.cuts[:, some].tolist()
+    gaps = _boxed(list(zip(lows, highs, strict=True)))
+    gaps[np.isinf(splits.cuts[1, some])] = None
+    return _produce(
+        ThresholdSplit,
+        len(some),
+        summary=summaries[splits.numbers[some]],
+        feature=names[splits.features[some]],
+        threshold=thresholds,
+        children=zip(nodes[first], nodes[first + 1], strict=True),
+        missing=_SIDES[splits.missing[some]],
+        gap=gaps,
     )
 
 
-def find_cuts(job: Job, frontier: Frontier, offers: Offers, features: Ints, nodes: Ints) -> Floats:
-    """Return the thresholds that features offer at nodes, with the values on either side."""
-    above = frontier.rows.bounds[nodes] + offers.cut[features, nodes]
-    low, high = job.cells[
-        features, frontier.rows.ids[frontier.entries[features, [above - 1, above]] & ROW]
-    ]
-    middle = low / 2 + high / 2  # The sum might overflow.
-    middle = np.where((low <= middle) & (middle < high), middle, low)  # Neighbouring floats.
-    if job.recipe.method == "release8":  # It lowers the cut to a value of the training set.
-        for feature in np.unique(features).tolist():
-            mine, values = features == feature, job.distinct[feature]
-            reach = middle[mine] + SLACK * job.slack_factors[feature]
-            rank = np.minimum(
-                np.searchsorted(values, reach, "right"), np.searchsorted(values, high[mine])
-            )
-            low[mine], high[mine] = values[rank - 1], values[rank]
-        middle = low
-    return np.stack([low, np.where(np.isnan(high), np.inf, middle), high])
-
-
-def assemble(job: Job, summaries: list[Summary], records: list[Splits]) -> Node:
-    """Make every node, children first."""
-    features, forms = job.schema.features, job.forms.tolist()
-    made: dict[int, Node] = {}
-
-    def node(number: int) -> Node:
-        return made.pop(number) if number in made else Leaf(summary=summaries[number])
-
-    for splits in reversed(records):
-        figures = *splits[:4], *splits.cuts, splits.level_starts, splits.level_ends
-        for number, column, first, side, low, threshold, high, start, end in zip(
-            *(figure.tolist() for figure in figures), strict=True
-        ):
-            summary, feature = summaries[number], features[column]
-            if forms[column] == THRESHOLD:
-                made[number] = ThresholdSplit(
-                    summary=summary,
-                    feature=feature.name,
-                    threshold=threshold,
-                    children=(node(first), node(first + 1)),
-                    missing=None if side == NOWHERE else side,
-                    gap=None if threshold == math.inf else (low, high),
-                )
-            elif forms[column] == SUBSETS:
-                groups: tuple[list[Any], list[Any]] = [], []
-                for code, branch in zip(
-                    splits.levels[start:end], splits.level_branches[start:end], strict=True
-                ):
-                    groups[branch].append(feature.levels[code])
-                made[number] = BinarySubsetSplit(
-                    summary=summary,
-                    feature=feature.name,
-                    subsets=(tuple(groups[0]), tuple(groups[1])),
-                    children=(node(first), node(first + 1)),
-                    missing=side,
-                )
-            else:
-                present = {code: node(first + i) for i, code in enumerate(splits.levels[start:end])}
-                made[number] = _every_level(summary, feature, present)
-    return node(0)
-
-
-def _every_level(summary: Summary, feature: Feature, present: dict[int, Node]) -> Node:
-    """Make a split with a branch for every level; the absent ones share an empty leaf."""
-    assert isinstance(summary, ClassCounts)
-    empty = Leaf(
-        summary=ClassCounts(prediction=summary.prediction, weights=(0.0,) * len(summary.weights))
-    )
-    children = tuple(present.get(code, empty) for code in range(len(feature.levels)))
+def _by_levels(job: Job, splits: Splits, one: int, summary: Any, nodes: _Objects) -> Node:
+    feature, first = job.schema.features[splits.features[one]], splits.first_children[one]
+    part = slice(splits.level_starts[one], splits.level_ends[one])
+    codes = splits.levels[part]
+    if job.forms[splits.features[one]] == SUBSETS:
+        groups: tuple[list[Any], list[Any]] = [], []
+        for code, branch in zip(codes, splits.level_branches[part], strict=True):
+            groups[branch].append(feature.levels[code])
+        return BinarySubsetSplit(
+            summary=summary,
+            feature=feature.name,
+            subsets=(tuple(groups[0]), tuple(groups[1])),
+            children=(nodes[first], nodes[first + 1]),
+            missing=int(splits.missing[one]),
+        )
+    # There is a branch for every level, and the absent ones share an empty leaf.
+    nothing = ClassCounts(prediction=summary.prediction, weights=(0.0,) * len(summary.weights))
+    children = _boxed([Leaf(summary=nothing)]).repeat(len(feature.levels))
+    children[codes] = nodes[first : first + len(codes)]
     return DiscreteSplit(
         summary=summary,
         feature=feature.name,
         values=feature.levels,
-        children=children,
+        children=tuple(children),
         missing=None,
     )

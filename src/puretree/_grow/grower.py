@@ -7,7 +7,8 @@ import numpy as np
 from puretree._arrays import Ints, offsets
 from puretree._data.dataset import Dataset
 from puretree._errors import warn
-from puretree._grow.assembly import Splits, assemble, record
+from puretree._grow.assembly import assemble
+from puretree._grow.splits import Splits, record
 from puretree._grow.choice import choose
 from puretree._grow.frontier import Brood, Frontier, batches, descend, root_frontier
 from puretree._grow.job import Job, prepare
@@ -15,7 +16,7 @@ from puretree._grow.kernels.branches import Division, divide
 from puretree._grow.kernels.layout import NOWHERE, Offers
 from puretree._grow.recipe import Recipe
 from puretree._grow.search import search
-from puretree._grow.tally import Summaries, may_split, take_tally
+from puretree._grow.tally import may_split, take_tally
 from puretree._grow.workers import Workers
 from puretree._jit import kernel
 from puretree._progress import progress_bar
@@ -31,7 +32,7 @@ def grow(data: Dataset, recipe: Recipe, *, progress: bool, threads: int | None) 
         del rows, entries  # So that each level's arrays are freed as the next ones are made.
         with progress_bar(progress, "growing", count, " rows") as advance:
             growth.run(lambda settled: advance(count * settled / job.weight))
-    return Tree(root=assemble(job, growth.summaries, growth.records), schema=job.schema)
+    return Tree(root=assemble(job, growth.figures, growth.records), schema=job.schema)
 
 
 class _Growth:
@@ -39,8 +40,8 @@ class _Growth:
 
     def __init__(self, job: Job, root: Frontier) -> None:
         self.job = job
-        self.summaries = Summaries(job)
-        self.summaries.add(root.tally)
+        self.figures = [root.tally.figures]
+        self.node_count = 1
         self.records: list[Splits] = []
         self.settled = 0.0  # The weight that has reached a leaf.
         self.pending: list[tuple[Frontier, Brood, list[Ints]]] = []
@@ -58,8 +59,9 @@ class _Growth:
         division = _divide(job, frontier, found.offers, choose(job, found))
         families = offsets(division.arity)
         tally = take_tally(job, frontier.rows, division.branches, families, frontier.compiled)
-        brood = Brood(len(self.summaries), families, division.branches, tally)
-        self.summaries.add(tally)
+        brood = Brood(self.node_count, families, division.branches, tally)
+        self.figures.append(tally.figures)
+        self.node_count += len(tally.figures)
         self.records.append(record(job, frontier, found.offers, division, brood))
         heirs = np.flatnonzero(may_split(job, tally, frontier.depth + 1))
         self.settled += frontier.tally.weights.sum() - tally.weights[heirs].sum()

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import frozen
 
 from puretree._data.dataset import Dataset
-from puretree._grow.assembly import find_cuts
+from puretree._grow.splits import find_cuts
 from puretree._grow.frontier import Frontier, root_frontier
 from puretree._grow.job import Job, prepare
 from puretree._grow.kernels.layout import THRESHOLD

@@ -9,8 +9,6 @@ from puretree._grow.job import Job
 from puretree._grow.kernels.branches import (
     HIGH,
     LOW,
-    MEAN,
-    MEDIAN,
     SSE,
     WEIGHT,
     tally_classes,
@@ -20,7 +18,7 @@ from puretree._grow.kernels.fractional import SLACK
 from puretree._grow.kernels.layout import Rows
 from puretree._jit import kernel
 from puretree._measures import entropies, ginis
-from puretree._tree.summaries import TIE, ClassCounts, Moments, Summary, majorities
+from puretree._tree.summaries import TIE
 
 
 class Tally(NamedTuple):
@@ -73,32 +71,3 @@ def may_split(job: Job, tally: Tally, depth: int) -> Flags:
     if recipe.min_impurity:
         allowed &= tally.impurities > recipe.min_impurity * (1 + TIE)
     return allowed
-
-
-class Summaries(list[Summary]):
-    """Every node's summary. Equal class counts are one object, which most small nodes share."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__()
-        self._job = job
-        self._seen: dict[tuple[float, ...], ClassCounts] = {}
-
-    def add(self, tally: Tally) -> None:
-        figures, classes, seen = tally.figures, self._job.schema.classes, self._seen
-        if not classes:
-            columns = [MEDIAN if self._job.recipe.median else MEAN, WEIGHT, MEAN, SSE]
-            self.extend(
-                Moments(prediction=prediction, weight=weight, mean=mean, sse=sse)
-                for prediction, weight, mean, sse in zip(*figures.T[columns].tolist(), strict=True)
-            )
-            return
-        # With many classes most weights are zero, and one object can stand for them all.
-        boxed = np.full(figures.shape, np.array(0.0, object), object)
-        present = figures > 0
-        boxed[present] = figures[present]
-        for weights, best in zip(
-            map(tuple, boxed.tolist()), majorities(figures).tolist(), strict=True
-        ):
-            if (summary := seen.get(weights)) is None:
-                summary = seen[weights] = ClassCounts(prediction=classes[best], weights=weights)
-            self.append(summary)

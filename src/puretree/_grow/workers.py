@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
@@ -35,14 +36,26 @@ class Workers:
 
     def run(self, work: Callable[[Task], object], tasks: Iterable[Task], cells: float) -> None:
         """Do every task; in parallel, if there are enough `cells` in all."""
-        parallel = self.threads > 1 and cells >= _FEWEST_CELLS
-        for _ in (self._pool.map if parallel else map)(work, tasks):
-            pass
+        queue = deque(tasks)
+
+        def drain() -> None:
+            try:
+                while (task := _next(queue)) is not None:
+                    work(task)
+            finally:
+                queue.clear()  # After an error or Ctrl-C, the other threads stop too.
+
+        # This thread works as well: it is awake already, and the others take time to start.
+        others = min(self.threads, len(queue)) - 1 if cells >= _FEWEST_CELLS else 0
+        helpers = [self._pool.submit(drain) for _ in range(others)]
+        drain()
+        for helper in helpers:
+            helper.result()
 
     def share(self, work: Callable[[Ints], object], features: Ints, rows: int) -> None:
         """Do `work` on groups of features that have `rows` entries each."""
         cells = len(features) * rows
-        groups = max(min(2 * self.threads, cells // _FEWEST_CELLS), cells // _MOST_CELLS, 1)
+        groups = max(min(10 * self.threads, cells // _FEWEST_CELLS), cells // _MOST_CELLS, 1)
         if cells:
             self.run(work, np.array_split(features, min(groups, len(features))), cells)
 
@@ -52,3 +65,10 @@ class Workers:
             self._local.buffer = np.empty(size, np.int64)
         buffer: Ints = self._local.buffer
         return buffer
+
+
+def _next(queue: deque[Task]) -> Task | None:
+    try:
+        return queue.popleft()
+    except IndexError:  # Asking first would race with the other threads.
+        return None

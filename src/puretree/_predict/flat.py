@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
-from puretree._arrays import Floats, Ints, offsets
+from puretree._arrays import BLOCK_ROWS, Floats, Ints, offsets
 from puretree._data.dataset import Dataset
 from puretree._data.matching import RowReader, match_table
 from puretree._data.tables import TableLike
@@ -21,7 +21,6 @@ from puretree._tree.schema import Feature, positions
 from puretree._tree.summaries import S
 from puretree._tree.tree import Tree, require_tree
 
-_BLOCK_ROWS = 4096  # A block of cells stays in the cache while its rows walk down.
 _ARRIVALS = 1 << 16
 
 
@@ -110,10 +109,10 @@ class Flat(Generic[S]):
 
     def land(self, columns: list[Floats], length: int) -> Iterator[Landing]:
         """Send encoded rows down the tree. Use each landing before asking for the next."""
-        routes, size = self.routes, min(length, _BLOCK_ROWS)
+        routes, size = self.routes, min(length, BLOCK_ROWS)
         compiled = worth_compiling(length * len(routes.arity).bit_length() // 2)
         block, moving = np.empty((len(columns), size + 8)), np.empty(size, np.int64)
-        for start in range(0, length, _BLOCK_ROWS):
+        for start in range(0, length, BLOCK_ROWS):
             stops = np.empty(min(size, length - start), np.int64)
             for line, column in zip(block, columns, strict=True):
                 line[: len(stops)] = column[start : start + size]

@@ -1,10 +1,12 @@
 """Where a row goes. These are kernels."""
 
+import math
 from typing import NamedTuple
 
 from puretree._arrays import Floats, Ints
 
 BLEND = -1
+_INDEX = 0x7FFFFFFF  # As a mask, it tells the compiler that an index is not negative.
 
 
 class Routes(NamedTuple):
@@ -23,20 +25,16 @@ class Routes(NamedTuple):
 
 def branch_of(routes: Routes, node: int, value: float) -> int:
     """Return the branch that an encoded value takes at a split, or BLEND."""
-    branch: int = routes.missing[node]
     threshold = routes.thresholds[node]
-    if value != value:  # noqa: PLR0124  # NaN.
-        return branch
-    if threshold == threshold:  # noqa: PLR0124
+    if not (math.isnan(value) or math.isnan(threshold)):
         return int(value > threshold)
     low, count = routes.level_starts[node], routes.level_ends[node] - routes.level_starts[node]
     while count > 1:
         half = count >> 1
         low += half * (routes.levels[low + half] <= value)
         count -= half
-    if count and routes.levels[low] == value:
-        branch = routes.level_branches[low]
-    return branch
+    is_listed = count and routes.levels[low] == value
+    return int(routes.level_branches[low] if is_listed else routes.missing[node])
 
 
 def walk_block(routes: Routes, block: Floats, moving: Ints, stops: Ints) -> None:
@@ -49,12 +47,13 @@ def walk_block(routes: Routes, block: Floats, moving: Ints, stops: Ints) -> None
         moving[row], stops[row] = row, 0
     while count:
         kept = 0
-        for row in moving[:count]:
-            node = stops[row]
-            branch = branch_of(routes, node, block[routes.columns[node], row])
+        for place in range(count):
+            row = moving[place] & _INDEX
+            node = stops[row] & _INDEX
+            branch = branch_of(routes, node, block[routes.columns[node] & _INDEX, row])
             if branch != BLEND:
-                stops[row] = node = routes.first_child[node] + branch
-                moving[kept] = row
+                stops[row] = node = routes.first_child[node] + branch & _INDEX
+                moving[kept & _INDEX] = row
                 kept += routes.arity[node] > 0
         count = kept
 

@@ -17,6 +17,7 @@ from puretree._arrays import Floats, Ints, SmallInts
 from puretree._grow.kernels.layout import ROW, Problem
 
 _BITS = 1 / math.log(2)
+_LARGEST = float(ROW)
 
 
 def log_table(size: int) -> Floats:
@@ -29,11 +30,10 @@ def term(total: float, logs: Floats | None) -> float:
     """Return what one slot adds to the sum."""
     if logs is None:
         return total * total
-    if total <= 0:
-        return 0.0
-    if total < len(logs) and total == int(total):
-        return logs[int(total)]  # type: ignore[no-any-return]
-    return total * math.log(total) * _BITS
+    whole = int(min(total, _LARGEST)) & ROW
+    if whole == total and whole < len(logs):
+        return logs[whole]  # type: ignore[no-any-return]
+    return total * math.log(total) * _BITS if total > 0 else 0.0
 
 
 def terms(totals: Floats, logs: Floats | None) -> float:

@@ -55,9 +55,11 @@ def sweep(
     amount, whole_amount = left[0], totals[0]
     tolerance = _RATIO_TIE if goal.ratio_weight else goal.tolerance
     to_beat, best_gain, best_cut, best_weight, allowed = -math.inf, -math.inf, 0, 0.0, 0
+    bar = 0.0
     for position in range(len(entries) - 1):
         row = entries[position] & ROW
         left_weight += weights[row]
+        right_weight = goal.weight - left_weight
         if slots is None:
             amount += amounts[row]
             left_sum, right_sum = term(amount, logs), term(whole_amount - amount, logs)
@@ -67,11 +69,14 @@ def sweep(
             left[slot] = after = before + weights[row]
             left_sum += term(after, logs) - term(before, logs)
             right_sum += term(total - after, logs) - term(total - before, logs)
+        if logs is None:  # noqa: SIM102  # Alone, a test of None is removed by compiling.
+            # Nearly every cut is no better than the best so far, and this sees it without dividing.
+            if left_sum * right_weight + right_sum * left_weight < bar * left_weight * right_weight:
+                continue
         rank, next_rank = entries[position] >> 32, entries[position + 1] >> 32
-        right_weight = goal.weight - left_weight
         if rank == next_rank or min(left_weight, right_weight) < goal.lightest:
             continue
-        if values is not None:  # noqa: SIM102  # Alone, the test is removed by compiling.
+        if values is not None:  # noqa: SIM102
             if not values[rank] + goal.spacing < values[next_rank]:
                 continue
         allowed += 1
@@ -82,5 +87,6 @@ def sweep(
                 score /= information(left_weight, right_weight, goal.ratio_weight, logs)
         if score > to_beat:
             to_beat = score + tolerance
+            bar = to_beat + unsplit
             best_gain, best_cut, best_weight = gain, position + 1, left_weight
     return best_gain, best_cut, best_weight, allowed
