@@ -127,6 +127,21 @@ def branch_conditions(split: Split, feature: Feature) -> list[Condition]:
     ]
 
 
+def blend_condition(split: Split, feature: Feature) -> Condition:
+    """Return the condition on which a split has no branch of its own for a row."""
+    if isinstance(split, ThresholdSplit):
+        return Interval(
+            feature=feature.name,
+            low=math.inf,
+            high=math.inf,
+            missing=True,
+            spec=feature,
+            gaps=(None, None),
+        )
+    listed = tuple(level for group in level_groups(split) for level in group)
+    return Membership(feature=feature.name, levels=listed, negated=True, spec=feature)
+
+
 def narrowed(box: Box, condition: Condition) -> Box:
     """Return a box with one more condition."""
     old = box.get(condition.feature)

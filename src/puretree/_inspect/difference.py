@@ -19,7 +19,7 @@ from puretree._inspect.conditions import (
     other_levels,
     word_conditions,
 )
-from puretree._tree.nodes import Leaf, Node, Split
+from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit
 from puretree._tree.schema import Feature, features_by_name
 from puretree._tree.times import from_micros, to_micros
 from puretree._tree.tree import Tree, classifies
@@ -57,6 +57,7 @@ def diff(a: Tree, b: Tree) -> tuple[Region, ...]:
 
     It is exact for rows that neither tree blends, and empty if the trees agree on them all.
 
+    >>> import puretree as pt
     >>> tree = pt.id3(pt.datasets.fish())
     >>> (region,) = pt.diff(tree, pt.prune_at(tree, (1,)))
     >>> print(region, region.witness)
@@ -95,6 +96,8 @@ def diff(a: Tree, b: Tree) -> tuple[Region, ...]:
 def _branches(split: Split, box: Box, features: dict[str, Feature]) -> Iterator[tuple[Node, Box]]:
     """Yield the children that some row of the box reaches, each with its part of the box."""
     feature = features[split.feature]
+    if isinstance(split, ThresholdSplit):  # Two trees' cuts often lie in one gap: print them whole.
+        split = attrs.evolve(split, gap=None)
     for child, condition in zip(split.children, branch_conditions(split, feature), strict=True):
         smaller = narrowed(box, condition)
         if _example(smaller[feature.name], feature) is not _NOTHING:

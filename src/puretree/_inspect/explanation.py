@@ -69,6 +69,7 @@ class Explanation:
 def explain(tree: Tree, row: Any) -> Explanation:
     """Trace one row, a mapping or a sequence, down the tree. The result prints as a sentence.
 
+    >>> import puretree as pt
     >>> tree = pt.cart(pt.datasets.penguins(), max_depth=1)
     >>> print(pt.explain(tree, {"flipper_length_mm": 215}))
     Because flipper_length_mm = 215 (> 206), species is predicted to be Gentoo.

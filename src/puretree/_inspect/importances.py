@@ -19,7 +19,9 @@ def feature_importances(
     Regression trees use squared error, whatever `criterion` is. Like any measure taken on
     training rows, it flatters features that offer many splits.
 
-    >>> {name: round(share, 2) for name, share in pt.feature_importances(pt.id3(pt.datasets.fish())).items()}
+    >>> import puretree as pt
+    >>> shares = pt.feature_importances(pt.id3(pt.datasets.fish()))
+    >>> {name: round(share, 2) for name, share in shares.items()}
     {'no surfacing': 0.44, 'flippers': 0.56}
     """
     require_choice("criterion", criterion, ("gini", "entropy"))

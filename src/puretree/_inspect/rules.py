@@ -47,6 +47,7 @@ class Rule(Generic[S]):
 def to_rules(tree: Tree[S]) -> tuple[Rule[S], ...]:
     r"""Return a rule for each leaf, from left to right.
 
+    >>> import puretree as pt
     >>> print(*pt.to_rules(pt.cart(pt.dataset({"age": [30, 31, 45, 46]}, list("abba")))), sep="\n")
     if age <= 30: a (100% of 1)
     if 30 < age <= 45: b (100% of 2)

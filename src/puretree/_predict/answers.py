@@ -22,6 +22,7 @@ def predict(tree: Tree, X: TableLike | Dataset) -> NDArray[Any]:
     Columns are matched by name, or by position if they have none. A level never seen counts as
     missing, with a warning.
 
+    >>> import puretree as pt
     >>> pt.predict(pt.id3(pt.datasets.fish()), [[1, 1], [1, 0]]).tolist()
     ['yes', 'no']
     """
@@ -32,6 +33,7 @@ def predict(tree: Tree, X: TableLike | Dataset) -> NDArray[Any]:
 def predict_proba(tree: Tree[ClassCounts], X: TableLike | Dataset) -> Floats:
     """Return each row's probabilities, unsmoothed, in the order of `tree.schema.classes`.
 
+    >>> import puretree as pt
     >>> pt.predict_proba(pt.id3(pt.datasets.fish()), [[1, None]]).round(2).tolist()
     [[0.33, 0.67]]
     """
@@ -52,6 +54,7 @@ def predict_one(tree: Tree, row: Any) -> Any:
 
     Only the cells that the row's path tests are read.
 
+    >>> import puretree as pt
     >>> pt.predict_one(pt.id3(pt.datasets.fish()), {"no surfacing": 1, "flippers": 1})
     'yes'
     """
@@ -90,6 +93,7 @@ def score(tree: Tree, data: Dataset) -> float:
 
     On a constant target R² is 1 for perfect predictions, and otherwise 0.
 
+    >>> import puretree as pt
     >>> pt.score(pt.id3(pt.datasets.fish(), max_depth=1), pt.datasets.fish())
     0.8
     """

@@ -82,6 +82,11 @@ class Flat(Generic[S]):
             branches,
         )
 
+    @property
+    def blends(self) -> bool:
+        """Whether some split shares rows among its branches."""
+        return bool((self.routes.missing == BLEND).any())
+
     @cached_property
     def reader(self) -> RowReader:
         return RowReader(self.schema, self.needed)
