@@ -1,5 +1,6 @@
 """Decision trees as immutable, typed values.
 
+>>> import puretree as pt
 >>> train, test = pt.datasets.penguins().split(0.25, seed=0)
 >>> tree = pt.select_ccp(pt.cart, train).tree
 >>> pt.score(tree, test) > 0.9
@@ -10,9 +11,13 @@ from puretree import datasets
 from puretree._data.dataset import Dataset, class_counts
 from puretree._data.encoding import dataset
 from puretree._errors import PuretreeError, PuretreeWarning
+from puretree._export.dot import to_dot
 from puretree._export.graphs import from_networkx, to_networkx
 from puretree._export.nested import from_nested, to_nested
+from puretree._export.plots import plot, plot_selection
+from puretree._export.python import to_python
 from puretree._export.saving import from_json, load, save, to_json
+from puretree._export.sql import to_sql
 from puretree._export.text import to_text
 from puretree._grow.builders import c45, cart, cart_regression, id3
 from puretree._grow.scores import FeatureScore, score_features
@@ -45,3 +50,79 @@ from puretree._tree.tree import Tree
 from puretree._tree.validity import Violation, check
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "BinarySubsetSplit",
+    "CcpStep",
+    "ClassCounts",
+    "Condition",
+    "Dataset",
+    "Decision",
+    "DiscreteSplit",
+    "Explanation",
+    "Feature",
+    "FeatureScore",
+    "Interval",
+    "Leaf",
+    "Membership",
+    "Moments",
+    "Node",
+    "NodePath",
+    "PuretreeError",
+    "PuretreeWarning",
+    "Region",
+    "Rule",
+    "Schema",
+    "Selection",
+    "ThresholdSplit",
+    "Tree",
+    "Violation",
+    "c45",
+    "cart",
+    "cart_regression",
+    "ccp_sequence",
+    "check",
+    "class_counts",
+    "dataset",
+    "datasets",
+    "depth",
+    "diff",
+    "entropy",
+    "explain",
+    "feature_importances",
+    "fold",
+    "from_json",
+    "from_nested",
+    "from_networkx",
+    "gini",
+    "id3",
+    "leaf_count",
+    "load",
+    "node_at",
+    "plot",
+    "plot_selection",
+    "predict",
+    "predict_one",
+    "predict_proba",
+    "prune_at",
+    "prune_ccp",
+    "prune_ebp",
+    "prune_pep",
+    "prune_rep",
+    "replace_at",
+    "save",
+    "score",
+    "score_features",
+    "select_ccp",
+    "simplify",
+    "to_dot",
+    "to_json",
+    "to_nested",
+    "to_networkx",
+    "to_python",
+    "to_rules",
+    "to_sql",
+    "to_text",
+    "walk",
+    "with_children",
+]

@@ -10,7 +10,7 @@ from puretree._export.records import Record, write_document
 from puretree._export.saving import dumps, loads
 from puretree._tree.labelled import labelled
 from puretree._tree.nodes import Leaf
-from puretree._tree.summaries import Summary, T
+from puretree._tree.summaries import T
 from puretree._tree.tree import Tree
 from puretree._tree.wording import word_label, word_prediction
 
@@ -32,6 +32,7 @@ def to_networkx(tree: Tree) -> nx.DiGraph[int]:
     Nodes have the fields of the saved format, a `weight` and a `label`; edges have a `position`
     and a `label`. Every attribute is a scalar or a JSON string, so GraphML can write them.
 
+    >>> import puretree as pt
     >>> graph = pt.to_networkx(pt.id3(pt.datasets.fish()))
     >>> graph.nodes[2]["feature"], graph.edges[2, 4]["label"], graph.nodes[4]["prediction"]
     ('flippers', '= 1', 'yes')
@@ -62,8 +63,8 @@ def to_networkx(tree: Tree) -> nx.DiGraph[int]:
 def from_networkx(graph: nx.DiGraph[Any], *, expect: type[T]) -> Tree[T]: ...
 @overload
 def from_networkx(graph: nx.DiGraph[Any], *, expect: None = None) -> Tree: ...
-def from_networkx(graph: nx.DiGraph[Any], *, expect: type[Summary] | None = None) -> Tree:
-    """Read a graph that `to_networkx` made. Its keys may have changed; other attributes are ignored."""
+def from_networkx(graph: nx.DiGraph[Any], *, expect: type | None = None) -> Tree:
+    """Read a graph from `to_networkx`. Its keys may have changed; added attributes are ignored."""
     import networkx as nx
 
     require_type("graph", graph, nx.DiGraph, "Make one with to_networkx.")

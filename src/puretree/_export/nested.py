@@ -19,6 +19,7 @@ _MOST_NODES = 5_000_000  # A mapping that holds itself has no end.
 def to_nested(tree: Tree) -> Any:
     """Return `{feature: {branch: subtree}}`, in which a leaf is its bare prediction.
 
+    >>> import puretree as pt
     >>> pt.to_nested(pt.cart(pt.dataset({"x": [1, 3]}, ["a", "b"])))
     {'x': {'<= 2': 'a', '> 2': 'b'}}
     """
@@ -45,6 +46,7 @@ def from_nested(mapping: Any, *, names: Iterable[str] | None = None) -> Tree[Cla
 
     `names` lists the features in the order of a row; by default they are in order of appearance.
 
+    >>> import puretree as pt
     >>> tree = pt.from_nested({"flippers": {0: "no", 1: "yes"}}, names=["legs", "flippers"])
     >>> pt.predict_one(tree, [4, 0])
     'no'

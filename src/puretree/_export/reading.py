@@ -5,16 +5,22 @@ import reprlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from puretree._errors import BadTypeError, BadValueError, brief
+from puretree._errors import BadValueError, brief
 from puretree._export.records import FORMAT, VERSION
 from puretree._export.scalars import read_scalar
 from puretree._tree.nodes import BinarySubsetSplit, DiscreteSplit, Leaf, Node, ThresholdSplit
 from puretree._tree.schema import Feature, Schema
 from puretree._tree.summaries import ClassCounts, Moments, Summary
-from puretree._tree.tree import Tree
+from puretree._tree.tree import Tree, expecting
 from puretree._tree.validity import require_valid
 
 V = TypeVar("V")
+
+_SPLITS: dict[str, Callable[..., Node]] = {
+    "threshold": ThresholdSplit,
+    "discrete": DiscreteSplit,
+    "subsets": BinarySubsetSplit,
+}
 
 
 class _Fields:
@@ -85,9 +91,7 @@ _list: Callable[[Any], list[Any]] = _exactly(list, "a list")
 _scalars, _numbers = _many(read_scalar), _many(_number)
 
 
-def read_document(document: object, expect: type[Summary] | None) -> Tree[Any]:
-    if expect not in (None, ClassCounts, Moments):
-        raise BadTypeError(f"expect={expect!r} must be ClassCounts or Moments.")
+def read_document(document: object, expect: type | None) -> Tree[Any]:
     fields = _Fields(document, "The tree")
     if fields.left.pop("format", None) != FORMAT:
         raise BadValueError(f'This is not a saved tree: it lacks "format": "{FORMAT}".')
@@ -99,11 +103,7 @@ def read_document(document: object, expect: type[Summary] | None) -> Tree[Any]:
     schema = _read_schema(fields.take("schema", _as_it_is))
     tree = fields.finish(Tree(root=_read_nodes(fields.take("nodes", _list), schema), schema=schema))
     require_valid(tree, "The tree is not valid")
-    if expect is not None and not isinstance(tree.root.summary, expect):
-        raise BadTypeError(
-            f"The tree holds {type(tree.root.summary).__name__}, but expect={expect.__name__}."
-        )
-    return tree
+    return expecting(tree, expect)
 
 
 def _read_schema(record: object) -> Schema:
@@ -182,23 +182,19 @@ def _read_node(fields: _Fields, children: list[Node], schema: Schema) -> Node:
     kind, summary = fields.take("kind", _text), _read_summary(fields, schema)
     if kind == "leaf":
         return Leaf(summary=summary)
-    split: Callable[..., Node]
-    test: dict[str, object]
+    test: dict[str, Any]
     if kind == "threshold":
         threshold = fields.take("threshold", lambda x: math.inf if x == "inf" else _number(x))
-        split, test = (
-            ThresholdSplit,
-            {"threshold": threshold, "gap": fields.take("gap", _optional(_pair(_number)))},
-        )
+        test = {"threshold": threshold, "gap": fields.take("gap", _optional(_pair(_number)))}
     elif kind == "discrete":
-        split, test = DiscreteSplit, {"values": fields.take("values", _scalars)}
+        test = {"values": fields.take("values", _scalars)}
     elif kind == "subsets":
-        split, test = BinarySubsetSplit, {"subsets": fields.take("subsets", _pair(_scalars))}
+        test = {"subsets": fields.take("subsets", _pair(_scalars))}
     else:
         raise BadValueError(f"{fields.where} has the unknown kind {reprlib.repr(kind)}.")
     feature, missing = fields.take("feature", _text), fields.take("missing", _optional(_whole))
     try:
-        return split(
+        return _SPLITS[kind](
             summary=summary, feature=feature, children=tuple(children), missing=missing, **test
         )
     except BadValueError as error:

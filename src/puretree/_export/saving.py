@@ -10,7 +10,7 @@ from puretree._data.limits import require_within
 from puretree._errors import BadTypeError, BadValueError
 from puretree._export.reading import read_document
 from puretree._export.records import write_document
-from puretree._tree.summaries import Summary, T
+from puretree._tree.summaries import T
 from puretree._tree.tree import Tree
 
 MAX_BYTES = 2**30  # Reading takes about ten times the file's size in memory.
@@ -21,6 +21,7 @@ dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 def to_json(tree: Tree) -> str:
     """Return the tree as JSON: lossless, and the same text for the same tree.
 
+    >>> import puretree as pt
     >>> tree = pt.cart(pt.datasets.penguins())
     >>> pt.from_json(pt.to_json(tree)) == tree
     True
@@ -38,7 +39,7 @@ def to_json(tree: Tree) -> str:
 def from_json(text: str | bytes, *, expect: type[T]) -> Tree[T]: ...
 @overload
 def from_json(text: str | bytes, *, expect: None = None) -> Tree: ...
-def from_json(text: str | bytes, *, expect: type[Summary] | None = None) -> Tree:
+def from_json(text: str | bytes, *, expect: type | None = None) -> Tree:
     """Read a tree that passes `check`, or raise an error that says where and why. No code runs.
 
     `expect=ClassCounts` or `Moments` is checked, and gives the result that type.
@@ -75,7 +76,7 @@ def save(tree: Tree, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str], *, expect: type[T]) -> Tree[T]: ...
 @overload
 def load(path: str | os.PathLike[str], *, expect: None = None) -> Tree: ...
-def load(path: str | os.PathLike[str], *, expect: type[Summary] | None = None) -> Tree:
+def load(path: str | os.PathLike[str], *, expect: type | None = None) -> Tree:
     """Read a file as `from_json` reads text."""
     file = _path(path)
     try:

@@ -12,6 +12,7 @@ def to_text(tree: Tree, *, max_depth: int | None = None) -> str:
 
     A cut is printed as the shortest number that parts the training values around it.
 
+    >>> import puretree as pt
     >>> print(pt.to_text(pt.id3(pt.datasets.fish())))
     fish: no (60% of 5)
     ├── no surfacing = 0: no (100% of 2)

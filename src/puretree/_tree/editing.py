@@ -24,6 +24,7 @@ from puretree._tree.tree import Tree, require_tree, root_of, with_root
 def with_children(node: Node[S], children: Sequence[Node[S]]) -> Node[S]:
     """Return the same test and summary over other children; `node` itself if they are its own.
 
+    >>> import puretree as pt
     >>> root = pt.id3(pt.datasets.fish()).root
     >>> pt.with_children(root, root.children) is root
     True
@@ -53,6 +54,7 @@ def replace_at(tree: Tree[T], path: NodePath, node: Node[T]) -> Tree[T]:
 
     Medians cannot be pooled without the rows, so such an ancestor then predicts its mean.
 
+    >>> import puretree as pt
     >>> tree = pt.id3(pt.datasets.fish())
     >>> leaf = pt.Leaf(summary=pt.ClassCounts(prediction="yes", weights=(0.0, 9.0)))
     >>> pt.replace_at(tree, (0,), leaf).root.summary

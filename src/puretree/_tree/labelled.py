@@ -1,5 +1,6 @@
 """The nodes that a view of a tree shows, each with the wording of the branch that leads to it."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ class Labelled(NamedTuple):
     feature: str  # What the parent tests, and
     test: str  # how this branch reads. At the root they are the target's name and nothing.
     is_cut_off: bool
+    blended_share: float  # Of the missing values, if training had any and the parent shares them.
 
     @property
     def heading(self) -> str:
@@ -31,23 +33,19 @@ def labelled(
     if max_depth is not None:
         require_count("max_depth", max_depth)
     features = features_by_name(schema)
-    branches = {-1: (word_label(schema.target), [""])}
+    splits = {-1: (word_label(schema.target), [""], math.inf)}
     for number, (depth, position, parent, node) in enumerate(descend(root, max_depth)):
-        name, tests = branches[parent]
-        is_cut_off = depth == max_depth and not isinstance(node, Leaf)
+        name, tests, blended_weight = splits[parent]
+        is_last, is_cut_off = position == len(tests) - 1, depth == max_depth and bool(node.children)
+        share = node.summary.weight / blended_weight
         yield Labelled(
-            node,
-            depth,
-            parent,
-            position,
-            position == len(tests) - 1,
-            name,
-            tests[position],
-            is_cut_off,
+            node, depth, parent, position, is_last, name, tests[position], is_cut_off, share
         )
         if not (isinstance(node, Leaf) or is_cut_off):
-            worded = word_branches(node, features[node.feature], most=most_levels)
-            branches[number] = word_label(node.feature), worded
+            feature = features[node.feature]
+            blends = feature.has_missing and node.missing is None and node.summary.weight
+            worded = word_branches(node, feature, most=most_levels)
+            splits[number] = word_label(node.feature), worded, blends or math.inf
 
 
 def depth_showing(root: Node, most_nodes: int, most_depth: int) -> int:

@@ -18,7 +18,8 @@ _STYLE = (
     "border-left:1px solid #9996}"
     ".puretree summary{cursor:pointer;display:list-item}"
     ".puretree details>div{padding-left:2.15em}"
-    ".puretree span{color:#111;padding:.1em .5em;margin-left:.3em;border-radius:.6em}"
+    ".puretree span{color:#111;padding:.1em .5em;margin-left:.3em;border-radius:.6em;"
+    "white-space:nowrap}"
     ".puretree i{opacity:.7}</style>"
 )
 

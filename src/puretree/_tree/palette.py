@@ -14,7 +14,7 @@ _PALEST, _DEEPEST = 0.12, 0.68  # Dark text stays readable on the deepest.
 
 
 def palette(root: Node, schema: Schema) -> Callable[[Summary], str]:
-    """Give each predicted class a hue, deeper with confidence; or one hue, deeper with the value."""
+    """Give each class a hue, deeper with confidence; for regression, deeper with the value."""
     predictions = {node.summary.prediction for node in level_order(root)}
     hue_of = positions(
         tuple(

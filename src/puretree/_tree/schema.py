@@ -46,5 +46,5 @@ def features_by_name(schema: Schema) -> dict[str, Feature]:
 
 
 def positions(values: tuple[Any, ...]) -> dict[Any, int]:
-    """Number some levels or classes."""
+    """Return the position of each level or class."""
     return {value: position for position, value in enumerate(values)}

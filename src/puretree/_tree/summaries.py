@@ -19,7 +19,8 @@ TIE = 1e-10
 class ClassCounts:
     """The weight of each class at a node, in the order of `schema.classes`.
 
-    >>> ClassCounts(prediction="no", weights=(3.0, 2.0)).weight
+    >>> import puretree as pt
+    >>> pt.ClassCounts(prediction="no", weights=(3.0, 2.0)).weight
     5.0
     """
 

@@ -14,6 +14,7 @@ R = TypeVar("R")
 def fold(node: Tree[S] | Node[S], f: Callable[[Node[S], tuple[R, ...]], R]) -> R:
     """Combine a tree bottom-up, left to right: `f(node, results_of_its_children)`.
 
+    >>> import puretree as pt
     >>> tree = pt.id3(pt.datasets.fish())
     >>> pt.fold(tree.root, lambda node, below: 1 + sum(below))
     5
@@ -32,6 +33,7 @@ def fold(node: Tree[S] | Node[S], f: Callable[[Node[S], tuple[R, ...]], R]) -> R
 def walk(tree: Tree[S] | Node[S]) -> Iterator[tuple[NodePath, Node[S]]]:
     """Yield `(path, node)` for every node, each before its children.
 
+    >>> import puretree as pt
     >>> [path for path, _ in pt.walk(pt.id3(pt.datasets.fish()))]
     [(), (0,), (1,), (1, 0), (1, 1)]
     """
@@ -55,6 +57,7 @@ def depth(tree: Tree | Node) -> int:
 def node_at(tree: Tree[S] | Node[S], path: NodePath) -> Node[S]:
     """Return the node reached by following child positions from the root.
 
+    >>> import puretree as pt
     >>> pt.node_at(pt.id3(pt.datasets.fish()), (1,)).feature
     'flippers'
     """

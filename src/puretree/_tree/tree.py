@@ -1,6 +1,6 @@
 """A root with its schema."""
 
-from typing import Generic, TypeGuard, cast, final
+from typing import Generic, TypeGuard, final
 
 from attrs import frozen
 
@@ -43,9 +43,14 @@ def require_classifier(tree: Tree, function: str, instead: str) -> None:
         raise BadTypeError(f"{function} needs a classification tree. For regression use {instead}.")
 
 
-def as_regressor(tree: Tree) -> Tree[Moments]:
-    """Tell the type checker what `not classifies(tree)` means."""
-    return cast(Tree[Moments], tree)
+def expecting(tree: Tree, expect: type | None) -> Tree:
+    """Check at run time what a reader's `expect` tells the type checker."""
+    if expect not in (None, ClassCounts, Moments):
+        raise BadTypeError(f"expect={expect!r} must be ClassCounts or Moments.")
+    if expect is not None and not isinstance(tree.root.summary, expect):
+        found = type(tree.root.summary).__name__
+        raise BadTypeError(f"The tree holds {found}, but expect={expect.__name__}.")
+    return tree
 
 
 def root_of(tree: Tree[S] | Node[S]) -> Node[S]:

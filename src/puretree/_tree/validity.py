@@ -41,6 +41,7 @@ def check(tree: Tree) -> tuple[Violation, ...]:
     (known, and of the kind that the split tests), `levels` (known, each listed once), `gap`
     (around the threshold) and `conservation` (children add up to their parent).
 
+    >>> import puretree as pt
     >>> pt.check(pt.cart(pt.datasets.penguins()))
     ()
     """
