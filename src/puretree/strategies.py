@@ -1,0 +1,290 @@
+"""Hypothesis strategies for weights, datasets, trees and rows.
+
+Weights are multiples of a quarter, so their sums are exact and ties really occur.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Sequence
+from typing import Any, Literal, TypeVar
+
+import attrs
+
+from puretree._data.dataset import Dataset, decode
+from puretree._data.encoding import dataset
+from puretree._errors import needs_extra, require_choice, require_count
+from puretree._grow.builders import c45, cart, cart_regression, id3
+from puretree._tree.editing import resummarised
+from puretree._tree.nodes import (
+    BinarySubsetSplit,
+    DiscreteSplit,
+    Leaf,
+    Node,
+    ThresholdSplit,
+    level_groups,
+    level_order,
+)
+from puretree._tree.schema import Feature, Kind, Schema
+from puretree._tree.summaries import ClassCounts, Moments, T, counted
+from puretree._tree.times import to_micros
+from puretree._tree.traversal import leaf_count
+from puretree._tree.tree import Tree, require_tree
+
+with needs_extra("hypothesis", "hypothesis"):
+    from hypothesis import strategies as st
+
+__all__ = [
+    "class_weights",
+    "classification_trees",
+    "datasets",
+    "regression_trees",
+    "rows",
+    "validation_sets",
+]
+
+V = TypeVar("V")
+
+_NAMES = ("a", "b", "c", "select", "R&D <5", 'say "$x$"', "年齢")
+_LEVELS = (
+    ("p", "q", "r", "s"),
+    (0, 1, 2, 3),
+    (False, True),
+    ("O'Neil", "two\nlines", "back\\slash", "合格"),
+)
+_CLASSES = (("no", "yes", "maybe", "other"), (0, 1, 2, 3))
+_START = dt.datetime(2020, 1, 1)
+_DAY = 86_400e6
+_UNSEEN = "never seen"
+
+
+def class_weights(
+    *, min_classes: int = 1, max_classes: int = 6
+) -> st.SearchStrategy[tuple[float, ...]]:
+    """Draw a weight for each class: whole, fractional or zero, but not all zero."""
+    weights = st.lists(_weights(fractional=True), min_size=min_classes, max_size=max_classes)
+    return weights.map(lambda drawn: tuple(drawn) if any(drawn) else (1.0, *drawn[1:]))
+
+
+@st.composite
+def datasets(
+    draw: st.DrawFn,
+    *,
+    task: Literal["classification", "regression"] = "classification",
+    max_rows: int = 24,
+    missing: bool = True,
+    weighted: bool = True,
+) -> Dataset:
+    """Draw a small table of numbers, categories and dates, with many equal values.
+
+    Its classes are whole numbers, so `cart_regression` accepts both tasks.
+    """
+    require_choice("task", task, ("classification", "regression"))
+    require_count("max_rows", max_rows, 1)
+    features = draw(_features())
+    cells = {x.name: _or_none(_values(x, ()), missing and x.has_missing) for x in features}
+    labels: st.SearchStrategy[float] = st.integers(0, draw(st.integers(1, 3)))
+    if task == "regression":
+        labels = st.integers(-20, 20).map(lambda quarters: quarters / 4)
+    weights = st.sampled_from(
+        [1.0, 2.0, 3.0, 1.5, 1.25] if weighted and draw(st.booleans()) else [1.0]
+    )
+    size = draw(st.integers(1, max_rows))
+    records = st.tuples(st.fixed_dictionaries(cells), labels, weights)
+    X, y, row_weights = zip(
+        *draw(st.lists(records, min_size=(size + 1) // 2, max_size=size)), strict=True
+    )
+    return _dataset(features, X, y, row_weights)
+
+
+def classification_trees(
+    *, max_leaves: int = 12, fractional: bool = True
+) -> st.SearchStrategy[Tree[ClassCounts]]:
+    """Draw a valid tree: made up, with any kind of node, ties and empty leaves; or grown."""
+
+    @st.composite
+    def made_up(draw: st.DrawFn) -> Tree[ClassCounts]:
+        classes = draw(st.sampled_from(_CLASSES))[: draw(st.integers(2, 4))]
+        weights = st.lists(
+            _weights(fractional=fractional), min_size=len(classes), max_size=len(classes)
+        )
+        empty, filler = [0.0] * len(classes), [1.0] + [0.0] * (len(classes) - 1)
+        summaries = _seldom(st.just(empty), weights).map(lambda drawn: counted(drawn, classes))
+        return draw(_trees(summaries, counted(filler, classes), classes, max_leaves))
+
+    # Without gaps, no row is shared out in fractions that floats cannot hold.
+    tables = datasets(max_rows=max_leaves, missing=False, weighted=fractional)
+    grown = st.builds(lambda build, data: build(data), st.sampled_from([cart, id3, c45]), tables)
+    return _seldom(grown.filter(lambda tree: leaf_count(tree) <= max_leaves), made_up())
+
+
+def regression_trees(
+    *, max_leaves: int = 12, fractional: bool = True
+) -> st.SearchStrategy[Tree[Moments]]:
+    """Draw a valid regression tree, made up or grown."""
+
+    def leaf(weight: float, mean: float, spread: int) -> Moments:
+        return Moments(prediction=mean, weight=weight, mean=mean, sse=weight * spread)
+
+    means = st.integers(-8, 8).map(lambda halves: halves / 2)
+    summaries = st.builds(leaf, _weights(fractional=fractional), means, st.integers(0, 3))
+    tables = datasets(task="regression", max_rows=max_leaves, weighted=fractional)
+    return _seldom(
+        tables.map(cart_regression), _trees(summaries, leaf(1.0, 0.0, 0), (), max_leaves)
+    )
+
+
+def rows(
+    tree: Tree, *, missing: bool = True, unseen: bool = False
+) -> st.SearchStrategy[dict[str, Any]]:
+    """Draw a row for a tree, often at a threshold or right beside it.
+
+    With `missing=False` no row is blended. `unseen` adds new text levels, at which `predict` warns.
+    """
+    require_tree(tree)
+    splits = [node for node in level_order(tree.root) if not isinstance(node, Leaf)]
+    cells = {}
+    for feature in tree.schema.features:
+        mine = [split for split in splits if split.feature == feature.name]
+        levels = list(feature.levels)
+        for split in mine:
+            if not (missing or isinstance(split, ThresholdSplit)) and split.missing is None:
+                levels = [x for x in levels if any(x in group for group in level_groups(split))]
+        if unseen and all(isinstance(level, str) for level in levels):
+            levels.append(_UNSEEN)
+        cuts = [
+            x.threshold for x in mine if isinstance(x, ThresholdSplit) and x.threshold < math.inf
+        ]
+        cells[feature.name] = _or_none(
+            _values(attrs.evolve(feature, levels=tuple(levels)), cuts), missing
+        )
+    return st.fixed_dictionaries(cells)
+
+
+@st.composite
+def validation_sets(
+    draw: st.DrawFn, tree: Tree, *, max_rows: int = 12, missing: bool = True
+) -> Dataset:
+    """Draw `rows` with targets, as a `Dataset` on which to score or prune a tree."""
+    classes = tree.schema.classes
+    labels = st.sampled_from(classes) if classes else st.integers(-8, 8).map(lambda x: x / 2)
+    records = st.tuples(rows(tree, missing=missing), labels, st.sampled_from([1.0, 2.0]))
+    X, y, weights = zip(*draw(st.lists(records, min_size=1, max_size=max_rows)), strict=True)
+    return _dataset(tree.schema.features, X, y, weights)
+
+
+def _dataset(
+    features: Sequence[Feature], X: Sequence[Any], y: Sequence[Any], weights: Sequence[float]
+) -> Dataset:
+    categorical = [feature.name for feature in features if feature.kind == "categorical"]
+    return dataset(X, y, weights=weights, categorical=categorical)
+
+
+def _seldom(rare: st.SearchStrategy[V], usual: st.SearchStrategy[V]) -> st.SearchStrategy[V]:
+    """Draw from `rare` about one time in five, and shrink towards `usual`."""
+    return st.sampled_from([usual, usual, usual, usual, rare]).flatmap(lambda chosen: chosen)
+
+
+def _or_none(values: st.SearchStrategy[Any], allowed: bool) -> st.SearchStrategy[Any]:
+    return _seldom(st.none(), values) if allowed else values
+
+
+def _weights(*, fractional: bool) -> st.SearchStrategy[float]:
+    whole = st.integers(0, 6).map(float)
+    return _seldom(st.integers(0, 80).map(lambda x: x / 4), whole) if fractional else whole
+
+
+@st.composite
+def _features(draw: st.DrawFn) -> tuple[Feature, ...]:
+    features = []
+    for name in draw(st.lists(st.sampled_from(_NAMES), min_size=1, max_size=4, unique=True)):
+        kind: Kind = draw(
+            st.sampled_from(["numeric", "categorical", "numeric", "categorical", "datetime"])
+        )
+        feature = Feature(
+            name=name,
+            kind=kind,
+            levels=draw(st.sampled_from(_LEVELS))[: draw(st.integers(2, 4))]
+            if kind == "categorical"
+            else (),
+            time_zone=draw(st.sampled_from([None, "UTC", "UTC+05:30"]))
+            if kind == "datetime"
+            else None,
+            has_missing=draw(st.booleans()),
+        )
+        features.append(feature)
+    return tuple(features)
+
+
+def _points(feature: Feature) -> st.SearchStrategy[float]:
+    """Draw from a few encoded values of an ordered feature."""
+    if feature.kind == "datetime":
+        return st.integers(0, 8).map(lambda half_days: to_micros(_START) + half_days * _DAY / 2)
+    return _seldom(st.integers(-30, 30).map(lambda x: x / 10), st.integers(0, 5).map(float))
+
+
+def _values(feature: Feature, cuts: Sequence[float]) -> st.SearchStrategy[Any]:
+    if feature.kind == "categorical":
+        return st.sampled_from(feature.levels) if feature.levels else st.none()
+    points = _points(feature)
+    if feature.kind == "datetime":
+        near = [cut + step for cut in cuts for step in (0, 1, -1)]
+    else:
+        near = [math.nextafter(cut, way) for cut in cuts for way in (cut, math.inf, -math.inf)]
+    if near := [value for value in near if math.isfinite(value)]:
+        points |= st.sampled_from(near)
+    return points.map(lambda value: decode(value, feature))
+
+
+@st.composite
+def _trees(
+    draw: st.DrawFn,
+    summaries: st.SearchStrategy[T],
+    filler: T,
+    classes: tuple[Any, ...],
+    max_leaves: int,
+) -> Tree[T]:
+    """Join neighbouring subtrees under new splits until one is left."""
+    require_count("max_leaves", max_leaves, 1)
+    features = draw(_features())
+    count = draw(st.integers(1, max_leaves))
+    nodes: list[Node[T]] = [Leaf(summary=draw(summaries)) for _ in range(count)]
+    while len(nodes) > 1 or not nodes[0].summary.weight:
+        feature = draw(st.sampled_from(features))
+        is_discrete = feature.kind == "categorical" and draw(st.booleans())
+        arity = min(draw(st.integers(2, len(feature.levels))) if is_discrete else 2, len(nodes))
+        start = draw(st.integers(0, len(nodes) - arity))
+        children = nodes[start : start + arity]
+        if not any(child.summary.weight for child in children):
+            children[0] = Leaf(summary=filler)
+        if arity > 1:
+            children = [resummarised(draw(_splits(feature, children, is_discrete)), classes)]
+        nodes[start : start + arity] = children
+    return Tree(root=nodes[0], schema=Schema(features=features, classes=classes))
+
+
+@st.composite
+def _splits(
+    draw: st.DrawFn, feature: Feature, children: list[Node[T]], is_discrete: bool
+) -> Node[T]:
+    missing = draw(st.sampled_from([0, None, *range(1, len(children))]))
+    common: dict[str, Any] = {
+        "summary": children[0].summary,
+        "feature": feature.name,
+        "children": tuple(children),
+    }
+    if feature.kind != "categorical":
+        if draw(_seldom(st.booleans(), st.just(False))):
+            return ThresholdSplit(threshold=math.inf, missing=1, **common)
+        cut, reach = draw(_points(feature)), _DAY if feature.kind == "datetime" else 0.25
+        gap = draw(st.sampled_from([None, (cut - reach, cut + reach)]))
+        return ThresholdSplit(threshold=cut, gap=gap, missing=missing, **common)
+    # The first level is always listed, so that some rows are never blended.
+    rest = draw(st.permutations(feature.levels[1:]))
+    if is_discrete:
+        return DiscreteSplit(
+            values=(feature.levels[0], *rest[: len(children) - 1]), missing=missing, **common
+        )
+    middle = draw(st.integers(0, len(rest) - 1))
+    end = draw(st.integers(middle + 1, len(rest)))
+    subsets = (feature.levels[0], *rest[:middle]), tuple(rest[middle:end])
+    return BinarySubsetSplit(subsets=subsets, missing=missing, **common)
