@@ -13,6 +13,7 @@ from puretree._tree.summaries import ClassCounts
 def entropy(counts: ClassCounts | Iterable[float], *, base: float = 2) -> float:
     """Return the entropy of some weights per class; 0 if they are all 0.
 
+    >>> import puretree as pt
     >>> pt.entropy([2, 3])
     0.9709505944546686
     """
@@ -25,6 +26,7 @@ def entropy(counts: ClassCounts | Iterable[float], *, base: float = 2) -> float:
 def gini(counts: ClassCounts | Iterable[float]) -> float:
     """Return the chance that two rows drawn by weight differ in class; 0 if there are none.
 
+    >>> import puretree as pt
     >>> pt.gini([1, 1])
     0.5
     """

@@ -128,6 +128,6 @@ def ordered_value(value: Any, feature: Feature) -> float:
 
 def not_a_scalar(name: str, value: object) -> BadTypeError:
     return BadTypeError(
-        f"Column {name!r} holds a {type(value).__name__}, but a cell must be a single value. "
-        "Spread it over several columns, or drop the column."
+        f"Column {name!r} holds a {type(value).__name__}, but each cell of the argument must be "
+        "one string, number, boolean or date. Spread it over several columns, or drop the column."
     )

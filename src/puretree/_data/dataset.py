@@ -8,7 +8,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints
-from puretree._data.limits import MAX_CLASSES, MAX_TARGET
+from puretree._data.limits import MAX_CLASSES
 from puretree._errors import (
     BadTypeError,
     BadValueError,
@@ -47,8 +47,8 @@ class Dataset:
         return len(self.weights)
 
     def __repr__(self) -> str:
-        schema = self.schema
-        return f"<Dataset: {len(self):,} rows, {len(schema.features):,} features, target {schema.target!r}>"
+        shape = f"{len(self):,} rows, {len(self.schema.features):,} features"
+        return f"<Dataset: {shape}, target {self.schema.target!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dataset, (self.schema, self._arrays)
@@ -81,6 +81,7 @@ class Dataset:
     def rows(self) -> list[dict[str, Any]]:
         """Return each row's features, with `None` for missing values.
 
+        >>> import puretree as pt
         >>> pt.datasets.fish().rows()[0]
         {'no surfacing': 1, 'flippers': 1}
         """
@@ -107,6 +108,7 @@ class Dataset:
     ) -> "tuple[Dataset, Dataset]":
         """Part the rows at random into `(train, test)`, stratified unless the target is float.
 
+        >>> import puretree as pt
         >>> [len(part) for part in pt.datasets.penguins().split(0.25)]
         [258, 86]
         """
@@ -157,15 +159,20 @@ def target_numbers(data: Dataset) -> Floats:
     numbers = arrays_of(data).numbers
     if numbers is None:
         raise BadTypeError(
-            f"Regression needs numbers up to {MAX_TARGET:g}, but the target {data.schema.target!r} "
-            f"holds labels such as {data.schema.classes[-1]!r}. Use cart, c45 or id3, or convert it."
+            f"Regression needs numbers, but the target {data.schema.target!r} holds labels such as "
+            f"{_least_numeric(data.schema.classes)!r}. Use cart, c45 or id3, or convert it."
         )
     return numbers
+
+
+def _least_numeric(labels: Sequence[Any]) -> Any:
+    return min(labels, key=lambda label: str(label).replace(".", "", 1).isdigit())
 
 
 def class_counts(data: Dataset) -> ClassCounts:
     """Return the weight of each class.
 
+    >>> import puretree as pt
     >>> pt.class_counts(pt.datasets.fish())
     ClassCounts(prediction='no', weights=(3.0, 2.0))
     """

@@ -39,6 +39,7 @@ def dataset(
     Strings, booleans and categoricals are categorical; `categorical` names more such columns,
     or is `True` for all. `names` names the columns, which are otherwise `x0, x1, ...`.
 
+    >>> import puretree as pt
     >>> data = pt.dataset({"age": [31, None], "plan": ["a", "b"], "left": [0, 1]}, "left")
     >>> [(feature.name, feature.kind) for feature in data.schema.features]
     [('age', 'numeric'), ('plan', 'categorical')]
@@ -118,8 +119,8 @@ def _pick(role: str, given: Any, columns: dict[str, Vector], length: int) -> tup
     vector = read_vector(role, given)
     if len(vector) != length:
         raise BadValueError(f"{role} has length {len(vector):,}, but X has {length:,} rows.")
-    name = getattr(vector, "name", None)
-    return (name if isinstance(name, str) and name else role), vector
+    own = getattr(vector, "name", None)
+    return (own if isinstance(own, str) and own else role), vector
 
 
 def _copy_strided(columns: dict[str, Vector], lines: dict[str, Floats]) -> dict[str, Floats]:

@@ -35,6 +35,7 @@ def id3(
     `min_split`, two children get `min_leaf` of known weight, and the gain in bits is above
     `min_gain`; `None` accepts zero gain, so XOR is learned.
 
+    >>> import puretree as pt
     >>> pt.to_nested(pt.id3(pt.datasets.fish()))
     {'no surfacing': {0: 'no', 1: {'flippers': {0: 'no', 1: 'yes'}}}}
     """
@@ -64,6 +65,7 @@ def c45(
     `id3` with that choice, each number offering its midpoint of best gain ratio. `min_leaf`
     defaults to 2, and to 1 for the textbook.
 
+    >>> import puretree as pt
     >>> pt.c45(pt.datasets.watermelon(), variant="textbook").root.feature
     '含糖率'
     """
@@ -110,6 +112,7 @@ def cart(
     splits if it weighs `min_split`, its impurity is above `min_impurity`, both children get
     `min_leaf`, and its impurity falls by more than `min_gain`; `None` accepts zero gain.
 
+    >>> import puretree as pt
     >>> print(pt.to_text(pt.cart(pt.datasets.penguins(), max_depth=1)))
     species: Adelie (44% of 344)
     ├── flipper_length_mm <= 206 or missing: Adelie (70% of 215)
@@ -144,6 +147,7 @@ def cart_regression(
 
     `leaf` chooses what nodes predict; it does not change the splits.
 
+    >>> import puretree as pt
     >>> data = pt.dataset({"x": [1, 2, 3, 4]}, [1.0, 2.0, 9.0, 50.0])
     >>> pt.predict_one(pt.cart_regression(data, leaf="median", max_depth=1), {"x": 0})
     2.0

@@ -100,9 +100,8 @@ def subset_steps(job: Job, sizes: Ints, levels: int) -> Ints:
     if classes <= 2:
         return sizes
     subsets = 1 << np.minimum(sizes, min(levels, MOST_EXHAUSTIVE))
-    return subsets * np.minimum(sizes, classes) // 4 + sizes * (
-        10 if levels > MOST_EXHAUSTIVE else 1
-    )
+    passes = 10 if levels > MOST_EXHAUSTIVE else 1
+    return np.asarray(subsets * np.minimum(sizes, classes) // 4 + sizes * passes)
 
 
 def _worth_compiling(job: Job, sizes: Ints, depth: int) -> bool:

@@ -8,7 +8,6 @@ from puretree._arrays import Ints, offsets
 from puretree._data.dataset import Dataset
 from puretree._errors import warn
 from puretree._grow.assembly import assemble
-from puretree._grow.splits import Splits, record
 from puretree._grow.choice import choose
 from puretree._grow.frontier import Brood, Frontier, batches, descend, root_frontier
 from puretree._grow.job import Job, prepare
@@ -16,6 +15,7 @@ from puretree._grow.kernels.branches import Division, divide
 from puretree._grow.kernels.layout import NOWHERE, Offers
 from puretree._grow.recipe import Recipe
 from puretree._grow.search import search
+from puretree._grow.splits import Splits, record
 from puretree._grow.tally import may_split, take_tally
 from puretree._grow.workers import Workers
 from puretree._jit import kernel

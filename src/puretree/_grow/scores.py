@@ -6,12 +6,12 @@ import numpy as np
 from attrs import frozen
 
 from puretree._data.dataset import Dataset
-from puretree._grow.splits import find_cuts
 from puretree._grow.frontier import Frontier, root_frontier
 from puretree._grow.job import Job, prepare
 from puretree._grow.kernels.layout import THRESHOLD
 from puretree._grow.recipe import Recipe
 from puretree._grow.search import Search, search
+from puretree._grow.splits import find_cuts
 from puretree._grow.workers import Workers
 
 
@@ -37,6 +37,7 @@ class FeatureScore:
 def score_features(data: Dataset) -> dict[str, FeatureScore]:
     """Score every feature as a split of the root.
 
+    >>> import puretree as pt
     >>> round(pt.score_features(pt.datasets.watermelon())["纹理"].gain, 3)
     0.381
     """

@@ -1,1 +1,1 @@
-"""Tree to tree. A pruner shares every untouched subtree, and returns its input if nothing changes."""
+"""Tree to tree. Pruners share untouched subtrees, and return their input if nothing changes."""

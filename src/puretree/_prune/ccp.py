@@ -74,6 +74,7 @@ def ccp_sequence(tree: Tree[S], *, risk: Risk | None = None) -> tuple[CcpStep[S]
     `risk` is `"misclassification"` (the default, as in rpart), `"gini"` or `"entropy"` (as in
     scikit-learn), and for regression `"squared_error"`.
 
+    >>> import puretree as pt
     >>> pt.ccp_sequence(pt.id3(pt.datasets.fish()))
     (CcpStep(alpha=0.0, leaves=3, risk=0.0), CcpStep(alpha=0.2, leaves=1, risk=0.4))
     """
@@ -85,6 +86,7 @@ def prune_ccp(tree: Tree[S], alpha: float, *, risk: Risk | None = None) -> Tree[
 
     At the `alpha` of a step of `ccp_sequence`, it is exactly that step's tree.
 
+    >>> import puretree as pt
     >>> [pt.leaf_count(pt.prune_ccp(pt.id3(pt.datasets.fish()), alpha)) for alpha in (0.19, 0.2)]
     [3, 1]
     """

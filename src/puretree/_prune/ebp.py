@@ -28,6 +28,7 @@ def prune_ebp(
     A lower `confidence`, at most 0.5, prunes more. With `raising`, a node may be replaced by its
     heaviest child's subtree, whose counts are then taken again. After `c45` this is J48's default.
 
+    >>> import puretree as pt
     >>> data = pt.datasets.watermelon()
     >>> pt.leaf_count(pt.id3(data)), pt.leaf_count(pt.prune_ebp(pt.id3(data), data))
     (5, 5)
@@ -69,7 +70,7 @@ class _Pruning:
 
     def run(self, *, raising: bool) -> Node[ClassCounts]:
         """Visit each node before its children, to deal their rows, and after them, to judge it."""
-        # A node, where free space in the pile starts, whether it lies in a raised subtree, its parent.
+        # The pile is free from `top`; `raised` says that counts must be taken again.
         pending = [(0, int(self.pile.ends[0]), False, -1, True)]
         while pending:
             node, top, raised, parent, entering = pending.pop()
@@ -110,7 +111,7 @@ class _Pruning:
             self.nodes[node] = with_summary(self.nodes[node], summary)
 
     def judge(self, node: int, top: int, *, raising: bool) -> bool:
-        """Keep a split, make it a leaf, or raise a child. Return whether it must be pruned again."""
+        """Keep a split, make it a leaf, or raise a child. Say whether to prune it again."""
         children, seen = self.children(node), self.seen
         as_it_is = seen.estimates[children.start : children.stop].sum()
         weights = seen.weights[children.start : children.stop]
@@ -150,8 +151,13 @@ class _Pruning:
         return estimate
 
     def enlarge(self) -> None:
-        ids, weights, branches = (np.concatenate([a, np.empty_like(a)]) for a in self.pile[:3])
-        self.pile = self.pile._replace(ids=ids, weights=weights, branches=branches)
+        pile = self.pile
+        ids, weights, branches = (
+            np.tile(pile.ids, 2),
+            np.tile(pile.weights, 2),
+            np.tile(pile.branches, 2),
+        )
+        self.pile = pile._replace(ids=ids, weights=weights, branches=branches)
 
 
 def _require_training_rows(tree: Tree[ClassCounts], found: list[float]) -> None:

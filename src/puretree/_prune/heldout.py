@@ -25,7 +25,7 @@ class _Climb(NamedTuple):
 
 
 def step_losses(ladder: Ladder, held_out: Dataset, unit: float) -> Floats:
-    """Return two lines, with a value for each step: the sums of the losses, and of their squares."""
+    """Return two lines with a value for each step: the sums of losses, and of their squares."""
     tree = ladder.tree
     flat = flat_of(tree)
     outline = flat.outline

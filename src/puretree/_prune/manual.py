@@ -10,6 +10,7 @@ from puretree._tree.tree import Tree, require_tree, with_root
 def prune_at(tree: Tree[T], path: NodePath) -> Tree[T]:
     """Make the node at `path` a leaf.
 
+    >>> import puretree as pt
     >>> pt.to_nested(pt.prune_at(pt.id3(pt.datasets.fish()), (1,)))
     {'no surfacing': {0: 'no', 1: 'yes'}}
     """
@@ -21,6 +22,7 @@ def simplify(tree: Tree[T]) -> Tree[T]:
 
     Rows that are not blended keep their labels, but probabilities change.
 
+    >>> import puretree as pt
     >>> tree = pt.cart(pt.dataset({"x": [0, 0, 0, 1, 1, 1]}, list("aaaaab")))
     >>> pt.leaf_count(tree), pt.leaf_count(pt.simplify(tree))
     (2, 1)

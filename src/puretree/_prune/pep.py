@@ -22,6 +22,7 @@ def prune_pep(tree: Tree[ClassCounts]) -> Tree[ClassCounts]:
     A subtree of weight N whose leaves are charged E becomes a leaf if that would be charged at
     most E + sqrt(E (N - E) / N). It needs no rows.
 
+    >>> import puretree as pt
     >>> tree = pt.cart(pt.datasets.penguins())
     >>> pt.leaf_count(pt.prune_pep(tree)) < pt.leaf_count(tree)
     True

@@ -22,6 +22,7 @@ def prune_rep(
     result is the smallest pruning of least loss. With `on_tie="keep"`, the textbooks' rule, only
     a strict gain prunes, so subtrees that no row reaches stay.
 
+    >>> import puretree as pt
     >>> train, held_out = pt.datasets.penguins().split(0.3)
     >>> tree = pt.cart(train)
     >>> pt.score(pt.prune_rep(tree, held_out), held_out) >= pt.score(tree, held_out)

@@ -3,7 +3,6 @@
 import functools
 import itertools
 import math
-import numbers
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from typing import Any, Generic, Literal, final
@@ -79,6 +78,7 @@ def select_ccp(
     `"min"` takes the smallest tree of least held-out loss, and `"1se"` the smallest within a
     standard error of it. An `executor` grows the folds' trees, with the same result.
 
+    >>> import puretree as pt
     >>> selection = pt.select_ccp(pt.cart, pt.datasets.penguins(), rule="1se")
     >>> selection.chosen.leaves < selection.steps[0].leaves
     True
@@ -100,7 +100,8 @@ def select_ccp(
         advance(1)
         is_classifier = classifies(ladder.tree)
         fold_of = _deal(data, plan, seed, stratify=is_classifier) if isinstance(plan, int) else plan
-        # Each step is tried in the geometric middle of its range; the root, as in rpart, at 10 times its start.
+        # A step is tried at the geometric middle of its range. The root's has no end, so it is
+        # tried, as in rpart, at ten times its start.
         middles = [math.sqrt(a) * math.sqrt(b) for a, b in itertools.pairwise(ladder.alphas)]
         unit = 1.0 if is_classifier else math.sqrt(ladder.risks[-1]) or 1.0
         test = functools.partial(
@@ -129,7 +130,7 @@ def select_ccp(
 def _read_folds(folds: int | Iterable[Any], data: Dataset) -> int | Ints:
     """Return how many folds to deal, or each row's, numbered from 0."""
     counts = data.weights > 0
-    if isinstance(folds, numbers.Number):
+    if not isinstance(folds, Iterable):
         require_count("folds", folds, 2)
         return min(int(folds), int(counts.sum()))
     codes = read_levels("folds", read_vector("folds", folds)).codes
