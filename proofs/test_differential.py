@@ -158,6 +158,8 @@ def held_out_loss(
             send(row, label, (*path, chosen), share)
             return
         weights = [Fraction(child.summary.weight) for child in node.children]
+        if not any(weights):  # Empty children all predict as their parent, so any shares will do.
+            weights = [Fraction(1) for _ in weights]
         for i, child_weight in enumerate(weights):
             send(row, label, (*path, i), share * child_weight / sum(weights))
 
