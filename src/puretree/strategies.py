@@ -89,7 +89,7 @@ def datasets(
         [1.0, 2.0, 3.0, 1.5, 1.25] if weighted and draw(st.booleans()) else [1.0]
     )
     size = draw(st.integers(1, max_rows))
-    records = st.tuples(st.fixed_dictionaries(cells), labels, weights)
+    records = st.tuples(_in_order(cells), labels, weights)
     X, y, row_weights = zip(
         *draw(st.lists(records, min_size=(size + 1) // 2, max_size=size)), strict=True
     )
@@ -157,7 +157,7 @@ def rows(
         cells[feature.name] = _or_none(
             _values(attrs.evolve(feature, levels=tuple(levels)), cuts), missing
         )
-    return st.fixed_dictionaries(cells)
+    return _in_order(cells)
 
 
 @st.composite
@@ -177,6 +177,11 @@ def _dataset(
 ) -> Dataset:
     categorical = [feature.name for feature in features if feature.kind == "categorical"]
     return dataset(X, y, weights=weights, categorical=categorical)
+
+
+def _in_order(cells: dict[str, st.SearchStrategy[Any]]) -> st.SearchStrategy[dict[str, Any]]:
+    """Draw a dict whose keys keep their order, which `fixed_dictionaries` does not promise."""
+    return st.tuples(*cells.values()).map(lambda values: dict(zip(cells, values, strict=True)))
 
 
 def _seldom(rare: st.SearchStrategy[V], usual: st.SearchStrategy[V]) -> st.SearchStrategy[V]:

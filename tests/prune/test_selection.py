@@ -1,0 +1,113 @@
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pytest
+
+import puretree as pt
+from tests.making import noisy, xy
+
+PENGUINS = pt.datasets.penguins()
+BUILDER = partial(pt.cart, min_leaf=2)
+
+
+def test_threads_and_processes_give_the_same_selection():
+    expected = pt.select_ccp(BUILDER, PENGUINS)
+    for pool in ThreadPoolExecutor(2), ProcessPoolExecutor(2, multiprocessing.get_context("spawn")):
+        with pool:
+            assert pt.select_ccp(BUILDER, PENGUINS, executor=pool) == expected
+
+
+def test_a_dask_cluster_gives_the_same_selection():
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        found = pt.select_ccp(BUILDER, PENGUINS, executor=client.get_executor())
+    assert found == pt.select_ccp(BUILDER, PENGUINS)
+
+
+def folds_seen(data, **options):
+    seen = []
+    pt.select_ccp(lambda part: seen.append(part) or pt.cart(part, max_depth=1), data, **options)
+    return seen[1:]
+
+
+def test_folds_are_stratified_seeded_and_keep_the_schema():
+    trains = folds_seen(PENGUINS, folds=4)
+    assert [pt.class_counts(train).weights for train in trains] == [(114, 51, 93)] * 4
+    assert {train.schema for train in trains} == {PENGUINS.schema}
+    assert trains == folds_seen(PENGUINS, folds=4, seed=0) != folds_seen(PENGUINS, folds=4, seed=1)
+
+
+def test_rare_classes_small_tables_and_rows_of_no_weight():
+    assert [len(train) for train in folds_seen(xy(range(3), "abc"))] == [2, 2, 2]
+    assert pt.leaf_count(pt.select_ccp(pt.cart, xy(range(41), "a" * 20 + "b" * 20 + "c")).tree) in (
+        2,
+        3,
+    )
+    padded = xy(range(9), "aabbabbaa", weights=[1] * 7 + [0, 0])
+    assert pt.select_ccp(pt.cart, padded, folds=3) == pt.select_ccp(
+        pt.cart, padded.take(range(7)), folds=3
+    )
+
+
+@pytest.mark.parametrize("scale", [1e-90, 1e90])
+def test_the_targets_units_do_not_change_the_choice(scale):
+    y = np.random.default_rng(0).normal(size=80) + np.arange(80) // 20
+    plain, scaled = (
+        pt.select_ccp(pt.cart_regression, xy(range(80), y * x), rule="1se") for x in (1, scale)
+    )
+    assert plain.chosen.leaves == scaled.chosen.leaves > 1
+    assert np.array(scaled.standard_errors) / scale**2 == pytest.approx(plain.standard_errors)
+
+
+def test_it_prints_as_a_table_of_bounded_length():
+    selection = pt.select_ccp(pt.cart, PENGUINS)
+    header, *lines = str(selection).splitlines()
+    assert header.split() == "leaves alpha risk cv error std error".split()
+    assert [int(line.split()[0]) for line in lines] == [
+        step.leaves for step in selection.steps[::-1]
+    ]
+    assert [int(line.split()[0]) for line in lines if "<- chosen" in line] == [
+        selection.chosen.leaves
+    ]
+    long = str(pt.select_ccp(pt.cart_regression, noisy(1500, classes=9), folds=2))
+    assert long.count("\n") < 60
+    assert "<- chosen" in long
+    assert "steps are not shown" in long
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"folds": 1}, "folds=1"),
+        ({"folds": 2.5}, "folds=2.5"),
+        ({"folds": [0, 1]}, "a fold for each of the 5 rows"),
+        ({"folds": [0] * 5}, "at least two folds"),
+        ({"rule": "2se"}, "rule="),
+        ({"seed": -1}, "seed="),
+        ({"risk": "squared_error"}, "risk="),
+        ({"executor": 4}, "get_executor"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(pt.PuretreeError, match=message):
+        pt.select_ccp(pt.cart, pt.datasets.fish(), **options)
+
+
+def test_other_pruners_refuse_bad_arguments():
+    data = pt.datasets.fish()
+    tree = pt.id3(data)
+    for call, message in [
+        (lambda: pt.select_ccp(tree, data), "builder must be a function"),
+        (lambda: pt.prune_ccp(tree, -0.1), "alpha=-0.1"),
+        (lambda: pt.prune_rep(tree, data, on_tie="toss"), "on_tie="),
+        (lambda: pt.prune_rep(tree, data.take([])), "no rows"),
+        (lambda: pt.prune_ebp(tree, data, confidence=0), "confidence=0"),
+        (lambda: pt.prune_ebp(tree, data, confidence=0.75), "confidence=0.75"),
+        (lambda: pt.prune_ebp(tree, data.take([0, 1])), "rows that the tree was grown on"),
+    ]:
+        with pytest.raises(pt.PuretreeError, match=message):
+            call()

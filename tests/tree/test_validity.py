@@ -1,0 +1,92 @@
+import math
+
+import pytest
+from attrs import evolve
+
+import puretree as pt
+from tests.making import SCHEMA, counts, cut, fan, leaf, tree_of, xy
+
+GOOD = cut(1.5, leaf(2, 0), leaf(0, 1))
+X, C = SCHEMA.features
+MOMENTS = pt.Moments(prediction=0.0, weight=1.0, mean=0.0, sse=0.0)
+
+
+def found(tree):
+    return [(violation.path, violation.rule) for violation in pt.check(tree)]
+
+
+def with_counts(prediction, *weights):
+    return pt.Leaf(summary=pt.ClassCounts(prediction=prediction, weights=weights))
+
+
+@pytest.mark.parametrize(
+    ("node", "rule"),
+    [
+        (with_counts("z", 2.0, 1.0), "prediction"),
+        (with_counts("b", 2.0, 1.0), "prediction"),
+        (with_counts("a", 2.0), "summary"),
+        (with_counts("a", 2.0, -0.5), "summary"),
+        (with_counts("a", 2.0, math.nan), "summary"),
+        (with_counts("a", math.inf, 1.0), "summary"),
+        (pt.Leaf(summary=MOMENTS), "summary"),
+        (evolve(GOOD, feature="z"), "feature"),
+        (evolve(GOOD, feature="c"), "feature"),
+        (evolve(fan(leaf(2, 0), leaf(0, 1)), feature="x"), "feature"),
+        (evolve(fan(leaf(2, 0), leaf(0, 1)), values="pz"), "levels"),
+        (evolve(fan(leaf(2, 0), leaf(0, 1)), values="pp"), "levels"),
+        (evolve(GOOD, gap=(1.6, 2.0)), "gap"),
+        (evolve(GOOD, gap=(1.0, 1.5)), "gap"),
+        (evolve(GOOD, gap=(-math.inf, 2.0)), "gap"),
+        (evolve(GOOD, gap=(1.0, math.inf)), "gap"),
+        (evolve(GOOD, gap=(1.0, 2.0, 3.0)), "gap"),
+        (pt.with_children(GOOD, [leaf(2, 0), leaf(0, 1.000001)]), "conservation"),
+        (pt.with_children(GOOD, [leaf(1, 0), leaf(0, 2)]), "conservation"),
+        (pt.with_children(GOOD, [leaf(2, 1), with_counts("b", 0.0, 0.0)]), "prediction"),
+    ],
+)
+def test_a_violation_names_its_path_and_rule(node, rule):
+    root = pt.with_children(cut(9, leaf(0, 5), GOOD), [leaf(0, 5), node])
+    assert found(tree_of(root)) == [((1,), rule)]
+    assert str(pt.check(tree_of(root))[0]).startswith("at (1,): ")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"features": (X, C, X)},
+        {"classes": ("a", "a")},
+        {"features": (X, evolve(C, levels="pp"))},
+        {"features": (evolve(X, levels="p"),)},
+        {"features": (evolve(X, kind="ordinal"),)},
+        {"features": (evolve(X, time_zone="UTC"),)},
+    ],
+)
+def test_a_broken_schema_is_found(change):
+    assert ((), "schema") in found(pt.Tree(root=leaf(1, 1), schema=evolve(SCHEMA, **change)))
+
+
+def test_what_is_allowed():
+    assert found(tree_of(with_counts("b", 1.0, 1.0))) == []
+    assert found(tree_of(evolve(GOOD, gap=(1.5, 2.0), summary=counts(2 + 1e-12, 1)))) == []
+    assert found(tree_of(leaf(0, 0))) == [((), "summary")]
+    assert found(pt.Tree(root=leaf(1, 0), schema=evolve(SCHEMA, classes=()))) == [((), "summary")]
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+@pytest.mark.parametrize(
+    ("field", "change", "rule"),
+    [
+        ("weight", 1e-6, "conservation"),
+        ("mean", 1e-4, "conservation"),
+        ("sse", 1e-2, "conservation"),
+        ("sse", -99, "summary"),
+        ("weight", -99, "summary"),
+        ("weight", math.inf, "summary"),
+        ("prediction", math.nan, "summary"),
+    ],
+)
+def test_moments_must_pool(offset, field, change, rule):
+    tree = pt.cart_regression(xy(range(4), [offset + y for y in (0.1, 0.7, 3.3, 4.9)]))
+    assert found(tree) == []
+    summary = evolve(tree.root.summary, **{field: getattr(tree.root.summary, field) + change})
+    assert found(evolve(tree, root=evolve(tree.root, summary=summary))) == [((), rule)]
