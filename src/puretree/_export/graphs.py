@@ -81,15 +81,19 @@ def from_networkx(graph: nx.DiGraph[Any], *, expect: type | None = None) -> Tree
     number_of = {key: number for number, key in enumerate(keys)}
     records = [_record(graph.nodes[key], labels) for key in keys]
     for key, record in zip(keys, records, strict=True):
-        child_at = {edge.get("position"): child for child, edge in graph.adj[key].items()}
-        if child_at.keys() != set(range(len(graph.adj[key]))):
-            raise BadValueError(
-                f"The edges from node {key!r} must have the positions 0, 1 and so on."
-            )
-        if child_at:
-            record["children"] = [number_of[child_at[i]] for i in range(len(child_at))]
+        if children := _children(graph, key):
+            record["children"] = [number_of[child] for child in children]
     head = {name: graph.graph.get(name) for name in ("format", "version")}
     return read_document({**head, "schema": schema, "nodes": records}, expect)
+
+
+def _children(graph: nx.DiGraph[Any], key: object) -> list[Any]:
+    edges = graph.adj[key]
+    child_at = {str(edge.get("position")): child for child, edge in edges.items()}
+    try:
+        return [child_at[str(position)] for position in range(len(edges))]
+    except KeyError as error:
+        raise BadValueError(f"No edge from node {key!r} has the position {error}.") from None
 
 
 def _readable(label: Any) -> Any:

@@ -1,5 +1,6 @@
 """The textbooks' nested dictionaries."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,8 +13,6 @@ from puretree._tree.traversal import fold
 from puretree._tree.tree import Tree, require_tree
 from puretree._tree.validity import require_valid
 from puretree._tree.wording import OR_MISSING, word_branches
-
-_MOST_NODES = 5_000_000  # A mapping that holds itself has no end.
 
 
 def to_nested(tree: Tree) -> Any:
@@ -51,14 +50,8 @@ def from_nested(mapping: Any, *, names: Iterable[str] | None = None) -> Tree[Cla
     >>> pt.predict_one(tree, [4, 0])
     'no'
     """
-    items = [mapping]
-    tests: list[tuple[str, list[Any]] | None] = []
-    for item in items:  # Level by level.
-        tests.append(_test_of(item) if isinstance(item, Mapping) else None)
-        if isinstance(item, Mapping):
-            items += next(iter(item.values())).values()
-        if len(items) > _MOST_NODES:
-            raise BadValueError(f"The mapping contains itself, or has over {_MOST_NODES:,} nodes.")
+    items = _level_order(mapping)
+    tests = [_test_of(item) if isinstance(item, Mapping) else None for item in items]
     labels = read_levels("y", [item for item, test in zip(items, tests, strict=True) if not test])
     if (labels.codes < 0).any():
         raise BadValueError("A leaf of the mapping is missing (None or NaN). Give it a label.")
@@ -86,6 +79,24 @@ def from_nested(mapping: Any, *, names: Iterable[str] | None = None) -> Tree[Cla
     tree = Tree(root=nodes[-1], schema=Schema(features=_features(tests, names), classes=classes))
     require_valid(tree, "The mapping is not a tree")
     return tree
+
+
+def _level_order(mapping: Any) -> list[Any]:
+    items, level = [mapping], [mapping]
+    seen: set[int] = set()
+    for depth in itertools.count():
+        splits = [item for item in level if isinstance(item, Mapping)]
+        seen.update(map(id, splits))
+        if not splits:
+            break
+        if depth >= len(seen):  # A path that long must pass some split twice.
+            raise BadValueError("The mapping contains itself, so it is not a tree.")
+        groups = [
+            group for split in splits for group in split.values() if isinstance(group, Mapping)
+        ]
+        level = [child for group in groups for child in group.values()]
+        items += level
+    return items
 
 
 def _test_of(item: Mapping[Any, Any]) -> tuple[str, list[Any]]:

@@ -6,11 +6,12 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from puretree._tree.schema import Feature
 from puretree._tree.times import from_micros, to_micros
 
 _DIGITS = decimal.Context(prec=40)  # Our own, because users can change the shared one.
-_TIME_UNITS = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1_000)
 
 
 class Cut(NamedTuple):
@@ -55,8 +56,14 @@ def _round_numbers(threshold: float, gap: tuple[float, float]) -> Iterator[list[
 
 
 def _round_times(threshold: float, feature: Feature) -> Iterator[list[float]]:
-    """Yield the midnights around `threshold` on the feature's clock, then the hours, and so on."""
-    clock = to_micros(from_micros(threshold, feature.time_zone).replace(tzinfo=None))
-    for unit in _TIME_UNITS:
-        before = math.floor(threshold) - clock % unit
-        yield [before, before + unit]
+    """Yield the new years around `threshold` on the feature's clock, then months, and so on."""
+    moment = from_micros(threshold, feature.time_zone)
+    clock = np.datetime64(moment.replace(tzinfo=None))
+    for unit in ("Y", "M", "D", "h", "m", "s", "ms"):
+        start = clock.astype(f"datetime64[{unit}]")
+        rounded = [x.astype("datetime64[us]").item() for x in (start, start + 1)]
+        yield [
+            to_micros(x.replace(tzinfo=moment.tzinfo))
+            for x in rounded
+            if isinstance(x, dt.datetime)
+        ]

@@ -1,0 +1,144 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import puretree as pt
+from puretree.sklearn import (
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    ID3Classifier,
+    from_sklearn,
+)
+
+CLASSIFIERS = [ID3Classifier, C45Classifier, CARTClassifier]
+PENGUINS = pt.datasets.penguins()
+FRAME, SPECIES = pd.DataFrame(PENGUINS.rows()), pd.Series(PENGUINS.y, name="species")
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(400, 3))
+NOISY = (X.sum(axis=1) + RNG.normal(size=400) > 0).astype(int)
+
+
+@pytest.mark.filterwarnings("ignore::puretree.PuretreeWarning")
+@parametrize_with_checks([estimator() for estimator in [*CLASSIFIERS, CARTRegressor]])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
+def test_frames_with_strings_and_gaps(estimator):
+    model = estimator().fit(FRAME, SPECIES)
+    assert model.score(FRAME, SPECIES) > 0.95
+    assert (list(model.feature_names_in_), model.tree_.schema) == (list(FRAME), PENGUINS.schema)
+    assert estimator().fit(pl.DataFrame(PENGUINS.rows()), SPECIES).tree_ == model.tree_
+    assert (
+        estimator().fit(FRAME.to_numpy().tolist(), SPECIES).score(FRAME.to_numpy(), SPECIES) > 0.95
+    )
+
+
+def test_the_default_is_pruned_and_pruning_can_be_chosen():
+    data = pt.dataset(X, NOISY)
+    full = pt.cart(data)
+    for pruning, expected in [
+        (None, full),
+        ("pep", pt.prune_pep(full)),
+        ("ebp", pt.prune_ebp(full, data)),
+        (0.01, pt.prune_ccp(full, 0.01)),
+        (lambda tree, _: pt.prune_at(tree, (0,)), pt.prune_at(full, (0,))),
+    ]:
+        assert CARTClassifier(pruning=pruning).fit(X, NOISY).tree_ == expected
+    sizes = [pt.leaf_count(CARTClassifier(pruning=x).fit(X, NOISY).tree_) for x in ("1se", "auto")]
+    assert 1 < sizes[0] <= sizes[1] < pt.leaf_count(full) / 2
+    assert C45Classifier().fit(X, NOISY).tree_ == pt.prune_ebp(pt.c45(data), data)
+    assert CARTClassifier(max_depth=5).fit(X, NOISY).tree_ == pt.cart(data, max_depth=5)
+    with pytest.raises(ValueError, match="pruning='rep'"):
+        CARTClassifier(pruning="rep").fit(X, NOISY)
+
+
+def test_a_table_that_is_mostly_copies_is_not_pruned_away():
+    xor = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (20, 1))
+    assert CARTClassifier().fit(xor, xor.sum(axis=1) % 2).score(xor, xor.sum(axis=1) % 2) == 1
+
+
+def test_class_weights_and_classes_of_no_weight():
+    weights = CARTClassifier(class_weight="balanced").fit(FRAME, SPECIES).tree_.root.summary.weights
+    assert weights == pytest.approx([344 / 3] * 3)
+    model = CARTClassifier().fit(FRAME, SPECIES, sample_weight=SPECIES != "Adelie")
+    assert model.predict_proba(FRAME[-1:]).shape == (1, 3)
+    assert not model.predict_proba(FRAME[SPECIES != "Adelie"])[:, 0].any()
+
+
+def test_pipelines_and_grid_search():
+    pipeline = make_pipeline(FunctionTransformer(), CARTClassifier(pruning=None))
+    search = GridSearchCV(pipeline, {"cartclassifier__max_depth": [1, 4]}, n_jobs=2, cv=3).fit(
+        FRAME, SPECIES
+    )
+    assert search.best_params_ == {"cartclassifier__max_depth": 4}
+
+
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
+def test_ensembles(estimator):
+    y = X.sum(axis=1) > 0
+    stump = estimator(max_depth=1)
+    assert (
+        AdaBoostClassifier(stump, n_estimators=40).fit(X, y).score(X, y)
+        > stump.fit(X, y).score(X, y) + 0.15
+    )
+    bagged = BaggingClassifier(estimator(), n_estimators=4, random_state=0)
+    assert bagged.fit(FRAME, SPECIES).score(FRAME, SPECIES) > 0.95
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        DecisionTreeClassifier(),
+        DecisionTreeClassifier(class_weight="balanced", max_leaf_nodes=6),
+        DecisionTreeRegressor(),
+        DecisionTreeRegressor(criterion="absolute_error", max_depth=3),
+    ],
+    ids=repr,
+)
+@given(
+    seed=st.integers(0, 999), scale=st.sampled_from([1e-3, 1, 1e9]), gaps=st.sampled_from([0, 0.3])
+)
+def test_from_sklearn_predicts_the_same_on_every_row(estimator, seed, scale, gaps):
+    rng = np.random.default_rng(seed)
+    table, y = rng.normal(size=(30, 2)) * scale, rng.integers(0, 3, 30)
+    table[rng.random(table.shape) < gaps] = np.nan
+    tree = from_sklearn(estimator.set_params(random_state=0).fit(table, y))
+    assert pt.check(tree) == ()
+    cuts = [
+        node.threshold for _, node in pt.walk(tree) if node.children
+    ] + estimator.tree_.threshold.tolist()
+    cuts = np.array([x for x in cuts if x < np.inf])
+    values = np.concatenate(
+        [cuts, np.nextafter(cuts, np.inf), np.nextafter(cuts, -np.inf), [np.nan] * 5]
+    )
+    rows = np.concatenate([table, rng.choice(values, (500, 2))])
+    np.testing.assert_array_equal(pt.predict(tree, rows), estimator.predict(rows))
+    if tree.schema.classes:
+        np.testing.assert_allclose(pt.predict_proba(tree, rows), estimator.predict_proba(rows))
+
+
+def test_a_converted_tree_has_names_and_scikit_learns_pruning_path():
+    frame = pd.DataFrame(X, columns=list("abc"))
+    model = DecisionTreeRegressor(max_depth=3).fit(frame, X.sum(axis=1))
+    tree = from_sklearn(model, expect=pt.Moments)
+    assert [feature.name for feature in tree.schema.features] == list("abc")
+    path = model.cost_complexity_pruning_path(frame, X.sum(axis=1))
+    assert [step.alpha for step in pt.ccp_sequence(tree)] == pytest.approx(path.ccp_alphas)
+
+
+def test_what_cannot_be_converted_is_refused():
+    for estimator in DecisionTreeClassifier(), CARTClassifier(), DecisionTreeRegressor().fit(X, X):
+        with pytest.raises(pt.PuretreeError):
+            from_sklearn(estimator)

@@ -1,0 +1,202 @@
+"""Exported SQL and Python are run, and must equal `predict` on every row."""
+
+import datetime as dt
+import decimal
+import math
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+import puretree as pt
+from puretree import strategies
+from tests.export.version1.table import COLUMNS_OF_LABELS, LABELS
+from tests.making import chain, cut, leaf, tree_of, xy
+from tests.shared import table
+
+pytestmark = pytest.mark.filterwarnings("ignore:Levels never seen")
+
+trees = strategies.classification_trees() | strategies.regression_trees()
+
+
+def assert_sql_agrees(database, tree, rows, types=None):
+    found = database.evaluate(
+        pt.to_sql(tree, dialect=database.dialect), tree.schema.features, rows, types
+    )
+    expected = pt.predict(tree, rows).tolist()
+    # A blend of numbers is multiplied out in another order.
+    assert found == (expected if tree.schema.classes else approx(expected, rel=1e-14, abs=1e-14))
+
+
+def assert_python_agrees(tree, rows):
+    module = {}
+    exec(pt.to_python(tree), module)
+    assert [module["predict"](row) for row in rows] == pt.predict(tree, rows).tolist()
+
+
+@given(tree=trees, data=st.data())
+def test_sql_equals_predict(database, tree, data):
+    assert_sql_agrees(
+        database, tree, data.draw(st.lists(strategies.rows(tree, unseen=True), min_size=3))
+    )
+
+
+@given(tree=trees, data=st.data())
+def test_python_equals_predict(tree, data):
+    assert_python_agrees(tree, data.draw(st.lists(strategies.rows(tree, unseen=True), min_size=3)))
+
+
+@pytest.mark.parametrize(
+    ("name", "builder"),
+    [
+        ("penguins", pt.cart),
+        ("penguins", pt.c45),
+        ("soybean", pt.c45),
+        ("soybean", pt.cart),
+        ("labor", pt.id3),
+        ("vote", pt.c45),
+        ("credit-g", pt.cart),
+        ("glass", pt.cart),
+        ("watermelon-2.0-alpha", pt.id3),
+        ("cpu-vendor", partial(pt.cart_regression, leaf="median")),
+    ],
+)
+def test_the_shared_tables(database, name, builder):
+    data = table(name)
+    tree = builder(data.split(0.3)[0])
+    assert_sql_agrees(database, tree, data.rows())
+    assert_python_agrees(tree, data.rows())
+
+
+@given(st.floats(-1.7e308, 1.7e308), st.sampled_from([0, 1, None]))
+def test_any_threshold_reads_back_exactly(database, threshold, missing):
+    tree = tree_of(cut(threshold, leaf(2, 0), leaf(0, 3), missing=missing))
+    around = [math.nextafter(threshold, way) for way in (-math.inf, threshold, math.inf)]
+    rows = [{"x": x, "c": None} for x in [*around, None, math.nan, math.inf, -math.inf]]
+    assert_sql_agrees(database, tree, rows)
+    assert_python_agrees(tree, rows)
+
+
+def test_missing_as_the_signal(database):
+    tree, rows = (
+        pt.cart(xy([1, 2, None, None], [0, 0, 1, 1])),
+        [{"x": x} for x in (1.0, None, math.nan, math.inf)],
+    )
+    assert_sql_agrees(database, tree, rows)
+    assert_python_agrees(tree, rows)
+
+
+def test_columns_of_other_types(database):
+    dates = [dt.date(2020, 1, day) for day in (1, 2, 3, 5)]
+    for values, kind, options in [
+        (dates, "DATE", {}),
+        (dates, "DATE", {"categorical": True}),
+        ([2**60, 2**60 + 256, 2**60 + 300, 2**60 + 512], "BIGINT", {}),
+        ([0.5, 1.5, 2.25, 3.0], "REAL", {}),
+        ([0.1, 0.2, 0.3, 0.4], "DECIMAL(3, 1)", {}),
+    ]:
+        for builder in pt.cart, partial(pt.c45, min_leaf=1):
+            tree, rows = builder(xy(values, "abab", **options)), [{"x": x} for x in [*values, None]]
+            assert_sql_agrees(database, tree, rows, [kind])
+            assert_python_agrees(tree, rows)
+
+
+AWKWARD = [
+    "O'Neil",
+    "R&D <5",
+    'a"b',
+    "$x$",
+    "select",
+    "two\nlines",
+    "\\'; --",
+    "`",
+    "%s ?",
+    '"""',
+    "_p0",
+    "年齢",
+]
+
+
+@pytest.mark.parametrize("builder", [pt.cart, pt.id3])
+@pytest.mark.parametrize("name", AWKWARD)
+def test_users_text_stays_text(database, builder, name):
+    tree = builder(pt.dataset({name: AWKWARD}, AWKWARD[::-1]))
+    rows = [{name: level} for level in [*AWKWARD, None]]
+    assert_sql_agrees(database, tree, rows)
+    assert_python_agrees(tree, rows)
+
+
+@pytest.mark.parametrize("missing", [1, None])
+def test_deep_trees(database, missing):
+    assert_sql_agrees(
+        database,
+        chain(1500, missing=missing),
+        [{"x": x, "c": None} for x in (0.0, 777.0, 1500.0, None)],
+    )
+
+
+def test_many_levels_and_classes_are_blended(database):
+    levels = [f"level {i}" for i in range(1200)]
+    tree = pt.id3(xy([*levels, levels[7]], [i % 150 for i in [*range(1200), 7]], categorical=True))
+    rows = [{"x": x} for x in (levels[0], levels[-1], None, "other")]
+    assert_sql_agrees(database, tree, rows)
+    assert_python_agrees(tree, rows)
+
+
+@pytest.mark.parametrize(
+    ("data", "dialect", "message"),
+    [
+        (xy([0, 1], "ab"), "mysql", "dialect='mysql'"),
+        (xy(["a\0", "b"], "ab"), "postgres", "character that SQL cannot"),
+        (xy([0, 1], ["a", 1]), "duckdb", "classes mix types"),
+        (
+            pt.dataset({"a": [0, 0, 1], "A": [0, 1, 0]}, [0, 1, 2]),
+            "sqlite",
+            "cannot tell the columns",
+        ),
+        (xy(range(1700), range(1700), categorical=True), "postgres", "past the limit of 1,600"),
+    ],
+)
+def test_what_a_dialect_cannot_hold_is_refused(data, dialect, message):
+    with pytest.raises(pt.PuretreeError, match=message):
+        pt.to_sql(pt.id3(data), dialect=dialect)
+
+
+def test_python_takes_any_kind_of_cell():
+    module = {}
+    exec(pt.to_python(pt.cart(pt.dataset(COLUMNS_OF_LABELS, LABELS, categorical=True))), module)
+    assert [module["predict"]([label]) for label in LABELS] == LABELS
+    cells = [
+        np.float32(0.5),
+        decimal.Decimal(9),
+        dt.timedelta(seconds=9),
+        dt.time(0, 0, 1),
+        np.timedelta64(10**9, "ns"),
+    ]
+    assert_python_agrees(
+        pt.cart(xy([1, 9, None], "abc")), [{"x": x} for x in [*cells[:2], pd.NA, pd.NaT]]
+    )
+    for cell in cells[2:]:
+        assert_python_agrees(pt.cart(xy([1, 9], "ab")), [{"x": cell}])
+    times = [
+        pd.Timestamp("2020-01-01"),
+        np.datetime64("2020-01-09", "ns"),
+        dt.date(2020, 1, 5),
+        pd.NaT,
+    ]
+    assert_python_agrees(pt.cart(xy(times, "abcd")), [{"x": x} for x in times])
+
+
+def test_the_python_module_needs_no_packages(tmp_path):
+    (tmp_path / "model.py").write_text(pt.to_python(pt.id3(pt.datasets.watermelon())), "utf-8")
+    code = "import model; assert model.predict(dict.fromkeys(model.FEATURES)) == '\\u5426'"
+    assert (
+        subprocess.run([sys.executable, "-S", "-c", code], cwd=tmp_path, check=False).returncode
+        == 0
+    )
