@@ -1,0 +1,37 @@
+"""Runs the named benchmarks, or all of them, and prints Markdown tables."""
+
+import argparse
+import platform
+from importlib import metadata
+
+from benchmarks import accuracy, scaling, speed, startup
+
+BENCHMARKS = {
+    "first": speed.first,
+    "cart": speed.cart,
+    "flights": speed.flights,
+    "c45": speed.c45,
+    "select": speed.select,
+    "threads": speed.threads,
+    "predict": speed.predict,
+    "startup": startup.startup,
+    "scaling": scaling.scaling,
+    "accuracy": accuracy.accuracy,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=", ".join(BENCHMARKS))
+    names = parser.parse_args().names or list(BENCHMARKS)[1:]
+    if unknown := set(names) - BENCHMARKS.keys():
+        parser.error(f"unknown benchmarks: {', '.join(unknown)}")
+    versions = [f"{name} {metadata.version(name)}" for name in ("numpy", "numba", "scikit-learn")]
+    print(f"Python {platform.python_version()}, {', '.join(versions)}")
+    for name in names:
+        print(f"\n## {name}\n", flush=True)
+        BENCHMARKS[name]()
+
+
+if __name__ == "__main__":
+    main()
