@@ -17,3 +17,8 @@ BLOCK_ROWS = 2048  # This many rows of a usual table stay in the cache together.
 def offsets(sizes: Ints) -> Ints:
     """Return where each of some consecutive runs starts, then where the last one ends."""
     return np.concatenate((np.zeros(1, np.int64), np.cumsum(sizes, dtype=np.int64)))
+
+
+def runs(groups: Ints) -> list[Ints]:
+    """Return the positions in each run of equal values."""
+    return np.split(np.arange(len(groups)), np.flatnonzero(np.diff(groups)) + 1)

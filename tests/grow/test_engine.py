@@ -29,7 +29,10 @@ print(pt.predict(tree, np.full((1_000_000, 1), 0.5)).sum())
 )
 def test_the_packed_sort_is_a_stable_sort(values):
     array = np.array(values) + 0.0
-    assert sort_order(array)[0].tolist() == np.argsort(array, kind="stable").tolist()
+    order, rises = sort_order(array)
+    assert order.tolist() == np.argsort(array, kind="stable").tolist()
+    ordered = np.nan_to_num(array[order], nan=np.inf, posinf=np.inf)
+    assert rises.tolist() == (ordered[:-1] < ordered[1:]).tolist()
 
 
 def test_small_jobs_import_nothing_heavy():

@@ -45,8 +45,8 @@ def read_column(name: str, vector: Vector) -> Column:
     dtype = vector.dtype
     if dtype.is_numeric() or dtype.is_temporal():
         return _read_array(name, vector.to_numpy(), zone_name(getattr(dtype, "time_zone", None)))
-    if type(dtype).__name__ in ("Categorical", "Enum"):
-        return read_levels(name, vector)
+    if _is_coded(vector):
+        return _read_coded(name, vector)
     return _read_objects(name, vector.to_list())
 
 
@@ -55,9 +55,10 @@ def read_levels(name: str, vector: Vector) -> Levels:
     if isinstance(vector, list):
         return _factorise(name, vector)
     if not isinstance(vector, np.ndarray):
-        dtype = vector.dtype
-        if not (dtype.is_integer() or dtype.is_float()) or vector.null_count():
-            return _factorise(name, vector.to_list(), _declared_levels(vector))
+        if _is_coded(vector):
+            return _read_coded(name, vector)
+        if not (vector.dtype.is_integer() or vector.dtype.is_float()) or vector.null_count():
+            return _factorise(name, vector.to_list())
         vector = vector.to_numpy()
     if vector.dtype.kind not in "biuf":
         return _factorise(name, list(vector) if vector.dtype.kind in "mM" else vector.tolist())
@@ -70,6 +71,33 @@ def read_levels(name: str, vector: Vector) -> Levels:
 def lookup(table: Sequence[float], codes: Ints) -> Floats:
     """Return `table[code]` for each code, and NaN for a missing one."""
     return np.array([*table, np.nan])[codes]
+
+
+def _is_coded(series: Any) -> bool:
+    """Say whether a series has categories or only text. pandas' objects merely look like text."""
+    kind = type(series.dtype).__name__
+    return kind in ("Categorical", "Enum") or (
+        kind == "String" and str(getattr(series.to_native(), "dtype", "")) != "object"
+    )
+
+
+def _read_coded(name: str, series: Any) -> Levels:
+    """Let the frame's own library number the values, which is quicker than listing them."""
+    import narwhals.stable.v2 as narwhals
+
+    declared, known = _declared_levels(series), ~series.is_null()
+    present = series.filter(known)
+    if present.dtype == narwhals.String and series.implementation.is_pandas():
+        present = present.cast(narwhals.Categorical)
+    distinct = present.unique().to_list()
+    column = _factorise(name, distinct, declared)
+    codes = np.full(len(series), -1, np.int64)
+    if distinct:
+        numbered = present.replace_strict(
+            distinct, column.codes.tolist(), return_dtype=narwhals.Int64
+        )
+        codes[known.to_numpy()] = numbered.to_numpy()
+    return column._replace(codes=codes)
 
 
 def _declared_levels(series: Any) -> list[Any] | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence, Set
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,17 +32,23 @@ from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.schema import Feature, Schema, features_by_name
 
 
-def match_table(
-    X: TableLike | Dataset, schema: Schema, needed: Sequence[Feature]
-) -> tuple[list[Floats], int]:
-    """Encode the `needed` features of a table, and count its rows."""
+class Matched(NamedTuple):
+    """The needed features of a table, encoded."""
+
+    columns: list[Floats]
+    length: int
+    matrix: Floats | None = None  # If set, it has every feature of the schema, encoded already.
+
+
+def match_table(X: TableLike | Dataset, schema: Schema, needed: Sequence[Feature]) -> Matched:
+    matrix = None
     if isinstance(X, Dataset):
         theirs = features_by_name(X.schema)
         columns, length, named = dict(zip(theirs, arrays_of(X).cells, strict=True)), len(X), True
     else:
-        columns, length, named = read_table(X)
+        columns, length, named, matrix = read_table(X)
     if not (length or columns):
-        return [np.empty(0) for _ in needed], 0
+        return Matched([np.empty(0) for _ in needed], 0)
     source = _sources(list(columns), schema, named=named)
     unseen: dict[str, list[Any]] = {}
     encoded = []
@@ -56,7 +62,7 @@ def match_table(
             read = read_levels if feature.kind == "categorical" else read_column
             encoded.append(_conform(read(name, columns[name]), feature, unseen))
     warn_of_unseen(unseen)
-    return encoded, length
+    return Matched(encoded, length, matrix if all(x.kind == "numeric" for x in needed) else None)
 
 
 def match_classes(data: Dataset, classes: tuple[Any, ...]) -> Ints:

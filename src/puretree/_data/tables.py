@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from puretree._arrays import Floats
 from puretree._data.columns import Vector
 from puretree._data.limits import MAX_ROWS, require_within
 from puretree._errors import BadTypeError, BadValueError, brief
@@ -24,6 +25,7 @@ class Table(NamedTuple):
     columns: dict[str, Vector]
     length: int
     named: bool
+    matrix: Floats | None = None  # The table itself, if it is an array that kernels can read.
 
 
 def default_names(count: int) -> list[str]:
@@ -129,7 +131,8 @@ def _from_array(array: NDArray[Any]) -> Table:
             f"X must have rows and columns, but has the shape {array.shape}. For one column use "
             "X.reshape(-1, 1) or X.to_frame(); for one row, predict_one."
         )
-    return _assemble(None, list(array.T), len(array))
+    is_plain = array.dtype == np.float64 and array.flags.c_contiguous and array.flags.aligned
+    return _assemble(None, list(array.T), len(array))._replace(matrix=array if is_plain else None)
 
 
 def _from_rows(rows: list[Any]) -> Table:

@@ -1,11 +1,10 @@
 """The nodes that are searched together, and the step from them to their children."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from puretree._arrays import Ints, SmallInts, offsets
+from puretree._arrays import Ints, SmallInts, offsets, runs
 from puretree._grow.job import Job
 from puretree._grow.kernels.layout import NOWHERE, SUBSETS, Rows
 from puretree._grow.kernels.moves import Moves, move_entries, move_entries_in_two, move_rows
@@ -45,12 +44,11 @@ def root_frontier(job: Job, rows: Rows, entries: Ints) -> Frontier:
     return Frontier(np.zeros(1, np.int64), 0, tally, rows, entries, compiled)
 
 
-def batches(job: Job, brood: Brood, heirs: Ints) -> Iterator[Ints]:
+def batches(job: Job, brood: Brood, heirs: Ints) -> list[Ints]:
     """Part the children that will be searched into groups that fit in memory."""
     features, rows = job.cells.shape
     ends = np.cumsum(brood.tally.sizes[heirs]) // max(2 * rows, _BATCH_CELLS // features)
-    if len(heirs):
-        yield from np.split(heirs, np.flatnonzero(np.diff(ends)) + 1)
+    return [heirs[part] for part in runs(ends)]
 
 
 def descend(job: Job, frontier: Frontier, brood: Brood, heirs: Ints, *, last: bool) -> Frontier:
@@ -75,7 +73,10 @@ def descend(job: Job, frontier: Frontier, brood: Brood, heirs: Ints, *, last: bo
     )
     size = int(bounds[-1])
     rows = Rows(bounds, np.empty(size, np.int32), np.empty(size), np.empty(size))
-    kernel(move_rows, compiled)(old, moves, bounds.copy(), rows)
+    cursors, move_some = bounds.copy(), kernel(move_rows, compiled)
+    job.workers.share_nodes(
+        lambda some: move_some(some, old, moves, cursors, rows), np.diff(old.bounds)[parents]
+    )
     in_place = last and not tally.shared.any() and np.diff(moves.heir_bounds).max() <= 2
     entries = frontier.entries if in_place else np.empty((len(job.forms), size), np.int64)
 

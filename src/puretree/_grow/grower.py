@@ -66,7 +66,7 @@ class _Growth:
         heirs = np.flatnonzero(may_split(job, tally, frontier.depth + 1))
         self.settled += frontier.tally.weights.sum() - tally.weights[heirs].sum()
         if len(heirs):
-            self.pending.append((frontier, brood, list(batches(job, brood, heirs))))
+            self.pending.append((frontier, brood, batches(job, brood, heirs)))
 
     def next_frontier(self) -> Frontier | None:
         if not self.pending:

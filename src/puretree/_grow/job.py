@@ -36,11 +36,6 @@ class Job:
     distinct: Floats
     slack_factors: Floats
 
-    @property
-    def single_slot(self) -> bool:
-        """Two-class Gini is twice the variance of "is the first class", so it is regression."""
-        return self.logs is None and len(self.schema.classes) in (0, 2)
-
 
 def prepare(data: Dataset, recipe: Recipe, workers: Workers) -> tuple[Job, Rows, Ints]:
     """Return the job, and the root's rows and entries."""
@@ -50,8 +45,9 @@ def prepare(data: Dataset, recipe: Recipe, workers: Workers) -> tuple[Job, Rows,
     is_regression = recipe.criterion == "squared_error"
     if is_regression:
         # Partitions are stable, so every node's targets stay sorted: its median is then cheap.
-        order, targets = sort_order(target_numbers(data)[ids])
-        ids, schema = ids[order], Schema(features=schema.features, target=schema.target)
+        ids = ids[sort_order(target_numbers(data)[ids])[0]]
+        targets = target_numbers(data)[ids]
+        schema = Schema(features=schema.features, target=schema.target)
     else:
         targets = target_classes(data)[ids].astype(np.float64)
     rows = Rows(np.array([0, len(ids)], np.int64), ids.astype(np.int32), data.weights[ids], targets)

@@ -2,44 +2,49 @@
 
 import numpy as np
 
-from puretree._arrays import Floats, Ints
+from puretree._arrays import Flags, Floats, Ints
 from puretree._grow.kernels.layout import MISSING
 
+_LARGEST = np.iinfo(np.int64).max
 
-def sort_order(values: Floats) -> tuple[Ints, Floats]:
-    """Return a stable order of `values`, with NaN last, and the values in that order.
+
+def sort_order(values: Floats) -> tuple[Ints, Flags]:
+    """Return a stable order of `values`, with NaN last, and where each is less than the next.
 
     NumPy sorts integers several times faster than it finds an order. So each position goes into
     the low bits of its value, and the few values that only those bits told apart are mended.
     """
-    bits = values.view(np.int64)
+    bits, low_bits = values.view(np.int64), (1 << len(values).bit_length()) - 1
     keys = bits >> 63
-    keys &= np.iinfo(np.int64).max
+    keys &= _LARGEST
     keys ^= bits  # Now ordered as the floats are.
-    keys[np.isnan(values)] = np.iinfo(np.int64).max
-    low_bits = (1 << len(values).bit_length()) - 1
+    keys[np.isnan(values)] = _LARGEST
     keys &= ~low_bits
-    keys |= np.arange(len(values))
+    order = np.arange(len(values))
+    keys |= order
     keys.sort()
-    keys &= low_bits
-    ordered = values.take(keys)
-    wrong = np.flatnonzero(ordered[1:] < ordered[:-1])
-    if len(wrong):
-        mended = np.argsort(ordered, kind="stable")  # Nearly sorted already, so this is quick.
-        return keys.take(mended), ordered.take(mended)
-    return keys, ordered
+    np.bitwise_and(keys, low_bits, out=order)
+    keys ^= order
+    rises = keys[1:] != keys[:-1]
+    if np.bitwise_or.reduce(bits) & low_bits and not rises.all():
+        close = np.flatnonzero(np.append(~rises, False) | np.append(False, ~rises))
+        found = values.take(order.take(close))
+        if (found[1:] < found[:-1]).any():
+            mended = np.argsort(found, kind="stable")  # Nearly sorted already, so this is quick.
+            order[close], found = order.take(close.take(mended)), found.take(mended)
+        rises[close[:-1]] |= found[:-1] < found[1:]
+    return order, rises
 
 
 def fill_ordered(values: Floats, entries: Ints, distinct: Floats | None) -> None:
     """Write the entries of a numeric feature and, if asked, the value of each rank."""
-    order, ordered = sort_order(values)
-    known = int(np.searchsorted(ordered, np.inf))
-    entries[0] = 0
-    entries[1:] = ordered[1:] != ordered[:-1]
+    order, rises = sort_order(values)
+    known = len(values) - np.count_nonzero(np.isnan(values))
+    entries[0], entries[1:] = 0, rises
     np.cumsum(entries, out=entries)
     if distinct is not None:
         distinct[:] = np.inf
-        distinct[entries[:known]] = ordered[:known]
+        distinct[entries[:known]] = values.take(order[:known])
     entries[known:] = MISSING
     entries <<= 32
     entries |= order

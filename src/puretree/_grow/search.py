@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from puretree._arrays import Floats, Ints, SmallInts, offsets
+from puretree._arrays import Floats, Ints, offsets, runs
 from puretree._grow.frontier import Frontier, subset_steps
 from puretree._grow.job import Job
 from puretree._grow.kernels.binary import offer_thresholds
@@ -14,7 +15,16 @@ from puretree._grow.kernels.fractional import (
     offer_multiway,
     offer_release8_thresholds,
 )
-from puretree._grow.kernels.layout import MULTIWAY, NOWHERE, SUBSETS, THRESHOLD, Offers, Problem
+from puretree._grow.kernels.layout import (
+    MULTIWAY,
+    NOWHERE,
+    ROW,
+    SUBSETS,
+    THRESHOLD,
+    Offers,
+    Problem,
+    Slots,
+)
 from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE, Room, offer_subsets
 from puretree._jit import kernel
 from puretree._tree.summaries import TIE
@@ -48,35 +58,39 @@ def search(job: Job, frontier: Frontier) -> Search:
     return Search(offers, problem.tolerances, units)
 
 
-def _pose(job: Job, frontier: Frontier) -> tuple[Problem, SmallInts | None, Floats]:
+def _pose(job: Job, frontier: Frontier) -> tuple[Problem, Slots | None, Floats]:
     rows, tally = frontier.rows, frontier.tally
     figures, starts = tally.figures, rows.bounds[:-1]
-    slots: SmallInts | None = None
-    if job.single_slot:
-        if job.schema.classes:
-            amounts = np.repeat(figures[:, 1] / tally.weights, tally.sizes)
-            amounts -= rows.targets
-            scales = np.full(len(starts), 2.0)
-        else:
-            # Centred, and scaled to at most 1, so that the target's units and offset are moot.
-            ranges = figures[:, HIGH] - figures[:, LOW]
-            amounts = rows.targets - np.repeat(figures[:, MEAN], tally.sizes)
-            amounts /= np.repeat(ranges, tally.sizes)
-            scales = np.maximum(ranges * ranges, np.finfo(np.float64).tiny)
+    is_unweighted = bool((rows.weights == 1).all())
+    slots: Slots | None = None
+    amounts: Floats | NDArray[np.int8]
+    slot_bounds = np.arange(len(starts) + 1)
+    if not job.schema.classes:
+        # Centred, and scaled to at most 1, so that the target's units and offset are moot.
+        ranges = figures[:, HIGH] - figures[:, LOW]
+        amounts = rows.targets - np.repeat(figures[:, MEAN], tally.sizes)
+        amounts /= np.repeat(ranges, tally.sizes)
         amounts *= rows.weights
-        totals, slot_bounds = np.add.reduceat(amounts, starts), np.arange(len(starts) + 1)
+        totals = np.add.reduceat(amounts, starts)
+        scales = np.maximum(ranges * ranges, np.finfo(np.float64).tiny)
+    elif job.logs is None and len(job.schema.classes) == 2:
+        # Two-class Gini is twice the variance of "is the first class".
+        is_first = rows.targets == 0
+        amounts = is_first.view(np.int8) if is_unweighted else is_first * rows.weights
+        totals, scales = figures[:, 0].copy(), np.full(len(starts), 2.0)
     else:
         # Numbering only the classes present keeps small nodes cheap among many classes.
         present = figures > 0
-        slot_of = np.cumsum(present, axis=1, dtype=np.int32) - np.int32(1)
+        slot_of = np.cumsum(present, axis=1, dtype=np.uint16) - present
         cells = np.repeat(np.arange(0, figures.size, figures.shape[1]), tally.sizes)
-        slots = np.maximum(slot_of.take(cells + rows.targets.astype(np.int64)), 0)
+        slots = slot_of.take(cells + rows.targets.astype(np.int64))
         amounts, scales = rows.weights, np.ones(len(starts))
         totals, slot_bounds = figures[present], offsets(present.sum(axis=1))
     problem = Problem(
         entries=frontier.entries,
         bounds=rows.bounds,
         weights=rows.weights,
+        weight_mask=0 if is_unweighted else ROW,
         amounts=amounts,
         totals=totals,
         slot_bounds=slot_bounds,
@@ -88,7 +102,7 @@ def _pose(job: Job, frontier: Frontier) -> tuple[Problem, SmallInts | None, Floa
 
 
 def _search_binary(
-    job: Job, problem: Problem, slots: SmallInts | None, offers: Offers, compiled: bool
+    job: Job, problem: Problem, slots: Slots | None, offers: Offers, compiled: bool
 ) -> None:
     width, sizes = len(job.schema.classes) + 1, np.diff(problem.bounds)
     largest, many_classes = int(sizes.max()) + 1, len(job.schema.classes) > 2
@@ -110,14 +124,13 @@ def _search_binary(
     tasks, steps = [], 0
     for feature in np.flatnonzero(job.forms == SUBSETS).tolist():
         spent = np.cumsum(subset_steps(job, sizes, job.level_counts[feature]))
-        breaks = np.flatnonzero(np.diff(spent // _TASK_STEPS)) + 1
-        tasks += [(feature, nodes) for nodes in np.split(np.arange(len(sizes)), breaks)]
+        tasks += [(feature, nodes) for nodes in runs(spent // _TASK_STEPS)]
         steps += spent[-1]
     job.workers.run(subsets, tasks, steps)
 
 
 def _search_fractional(
-    job: Job, problem: Problem, slots: SmallInts, offers: Offers, compiled: bool
+    job: Job, problem: Problem, slots: Slots, offers: Offers, compiled: bool
 ) -> None:
     logs, classes, method = job.logs, len(job.schema.classes), job.recipe.method
     assert logs is not None

@@ -1,5 +1,6 @@
 """The children of a level's splits: what they hold, and whether they may split in turn."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -36,9 +37,18 @@ class Tally(NamedTuple):
 def take_tally(job: Job, rows: Rows, branches: SmallInts, families: Ints, compiled: bool) -> Tally:
     count, parents = families[-1], np.repeat(np.arange(len(families) - 1), np.diff(families))
     sizes = np.zeros(count + len(families) - 1, np.int64)
+
+    def fill(
+        tally: Callable[[Ints, Rows, SmallInts, Ints, Ints, Floats], None], figures: Floats
+    ) -> None:
+        run = kernel(tally, compiled)
+        job.workers.share_nodes(
+            lambda nodes: run(nodes, rows, branches, families, sizes, figures), np.diff(rows.bounds)
+        )
+
     if job.recipe.criterion == "squared_error":
         moments = np.empty((count, 6))
-        kernel(tally_moments, compiled)(rows, branches, families, sizes, moments)
+        fill(tally_moments, moments)
         weights, mixed = moments[:, WEIGHT].copy(), moments[:, LOW] < moments[:, HIGH]
         shared = sizes[count + parents]
         return Tally(
@@ -51,7 +61,7 @@ def take_tally(job: Job, rows: Rows, branches: SmallInts, families: Ints, compil
             np.ones(count),
         )
     tallied = np.zeros((len(sizes), len(job.schema.classes)))
-    kernel(tally_classes, compiled)(rows, branches, families, sizes, tallied)
+    fill(tally_classes, tallied)
     counts, shared = tallied[:count], sizes[count + parents]
     known = counts.sum(axis=1)
     shares = known / np.bincount(parents, known)[parents]

@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from puretree._arrays import Ints
+from puretree._arrays import Ints, runs
 from puretree._errors import require_count
 
 Task = TypeVar("Task")
@@ -58,6 +58,12 @@ class Workers:
         groups = max(min(10 * self.threads, cells // _FEWEST_CELLS), cells // _MOST_CELLS, 1)
         if cells:
             self.run(work, np.array_split(features, min(groups, len(features))), cells)
+
+    def share_nodes(self, work: Callable[[Ints], object], sizes: Ints) -> None:
+        """Do `work` on runs of nodes that hold about equally many rows."""
+        ends = np.cumsum(sizes)
+        parts = (2 * ends - sizes) * self.threads // (2 * ends[-1])  # Where each one's middle lies.
+        self.run(work, runs(parts), ends[-1])
 
     def scratch(self, size: int) -> Ints:
         """Return this thread's buffer. Fresh memory is slow to touch, so it is kept."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints
 from puretree._data.dataset import Dataset, label_array, require_rows, target_numbers
-from puretree._data.matching import match_classes
+from puretree._data.matching import Matched, match_classes
 from puretree._data.mistakes import warn_of_unseen
 from puretree._data.tables import TableLike
 from puretree._predict.flat import Flat, flat_of
@@ -27,7 +27,7 @@ def predict(tree: Tree, X: TableLike | Dataset) -> NDArray[Any]:
     ['yes', 'no']
     """
     flat = flat_of(tree)
-    return _decoded(flat, _predictions(flat, *flat.encode(X)))
+    return _decoded(flat, _predictions(flat, flat.encode(X)))
 
 
 def predict_proba(tree: Tree[ClassCounts], X: TableLike | Dataset) -> Floats:
@@ -39,9 +39,9 @@ def predict_proba(tree: Tree[ClassCounts], X: TableLike | Dataset) -> Floats:
     """
     require_classifier(tree, "predict_proba", "predict")
     flat = flat_of(tree)
-    columns, length = flat.encode(X)
-    result = np.empty((length, len(tree.schema.classes)))
-    for start, stops, blends in flat.land(columns, length):
+    table = flat.encode(X)
+    result = np.empty((table.length, len(tree.schema.classes)))
+    for start, stops, blends in flat.land(table):
         result[start : start + len(stops)] = flat.outline.answers[stops]
         for arrivals in blends:
             rows, mixed = _mix(flat, arrivals)
@@ -85,7 +85,9 @@ def predict_one(tree: Tree, row: Any) -> Any:
 
 def predict_encoded(flat: Flat, values: list[float]) -> Any:
     """Return the prediction for one row's encoded `flat.needed` features."""
-    return _decoded(flat, _predictions(flat, list(np.array(values)[:, None]), 1)).tolist()[0]
+    return _decoded(flat, _predictions(flat, Matched(list(np.array(values)[:, None]), 1))).tolist()[
+        0
+    ]
 
 
 def score(tree: Tree, data: Dataset) -> float:
@@ -100,7 +102,7 @@ def score(tree: Tree, data: Dataset) -> float:
     flat = flat_of(tree)
     require_rows(data)
     weights, truth = data.weights, true_answers(tree, data)
-    predictions = _predictions(flat, *flat.encode(data))
+    predictions = _predictions(flat, flat.encode(data))
     if classifies(tree):
         return float(np.average(predictions == truth, weights=weights))
     shifted = truth - truth[weights.argmax()]  # Exactly zero, if the target is constant.
@@ -116,12 +118,12 @@ def true_answers(tree: Tree, data: Dataset) -> Floats:
     return target_numbers(data)
 
 
-def _predictions(flat: Flat, columns: list[Floats], length: int) -> Ints | Floats:
+def _predictions(flat: Flat, table: Matched) -> Ints | Floats:
     """Return positions among the classes, or numbers."""
     classes = flat.schema.classes
     own: NDArray[Any] = flat.outline.predicted if classes else flat.outline.answers[:, 0]
-    result = np.empty(length, own.dtype)
-    for start, stops, blends in flat.land(columns, length):
+    result = np.empty(table.length, own.dtype)
+    for start, stops, blends in flat.land(table):
         result[start : start + len(stops)] = own[stops]
         for arrivals in blends:
             rows, mixed = _mix(flat, arrivals)

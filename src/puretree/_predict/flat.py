@@ -10,7 +10,7 @@ import numpy as np
 
 from puretree._arrays import BLOCK_ROWS, Floats, Ints, offsets
 from puretree._data.dataset import Dataset
-from puretree._data.matching import RowReader, match_table
+from puretree._data.matching import Matched, RowReader, match_table
 from puretree._data.tables import TableLike
 from puretree._errors import BadValueError
 from puretree._jit import kernel, worth_compiling
@@ -54,7 +54,8 @@ class Flat(Generic[S]):
         code_of = {feature.name: positions(feature.levels) for feature in self.needed}
         outline = self.outline
         columns, missing, sizes = (np.zeros(len(outline.nodes), np.int64) for _ in range(3))
-        thresholds = np.full(len(outline.nodes), math.nan)
+        thresholds = np.where(outline.arity > 0, math.nan, math.inf)
+        following = np.where(outline.arity > 0, outline.first_child, np.arange(len(outline.nodes)))
         listed: list[tuple[int, int]] = []
         for number, node in enumerate(outline.nodes):
             if isinstance(node, Leaf):
@@ -74,7 +75,7 @@ class Flat(Generic[S]):
             columns,
             thresholds,
             missing,
-            outline.first_child,
+            following,
             outline.arity,
             bounds[:-1],
             bounds[1:],
@@ -109,22 +110,30 @@ class Flat(Generic[S]):
             )
         )
 
-    def encode(self, X: TableLike | Dataset) -> tuple[list[Floats], int]:
+    def encode(self, X: TableLike | Dataset) -> Matched:
         return match_table(X, self.schema, self.needed)
 
-    def land(self, columns: list[Floats], length: int) -> Iterator[Landing]:
+    def land(self, table: Matched) -> Iterator[Landing]:
         """Send encoded rows down the tree. Use each landing before asking for the next."""
-        routes, size = self.routes, min(length, BLOCK_ROWS)
+        routes, (columns, length, matrix) = self.routes, table
         compiled = worth_compiling(length * len(routes.arity).bit_length() // 2)
+        size = min(length, BLOCK_ROWS)
         block, moving = np.empty((len(columns), size + 8)), np.empty(size, np.int64)
+        if matrix is not None:
+            routes = routes._replace(columns=np.array([*self.reader.places, 0])[routes.columns])
         for start in range(0, length, BLOCK_ROWS):
             stops = np.empty(min(size, length - start), np.int64)
-            for line, column in zip(block, columns, strict=True):
-                line[: len(stops)] = column[start : start + size]
+            if matrix is not None:
+                block = matrix[start : start + size].T
+            else:
+                for line, column in zip(block, columns, strict=True):
+                    line[: len(stops)] = column[start : start + size]
             kernel(walk_block, compiled)(routes, block, moving, stops)
-            yield Landing(start, stops, self.blend(block, np.flatnonzero(routes.arity[stops])))
+            yield Landing(
+                start, stops, self.blend(routes, block, np.flatnonzero(routes.arity[stops]))
+            )
 
-    def blend(self, block: Floats, rows: Ints) -> Iterator[Arrivals]:
+    def blend(self, routes: Routes, block: Floats, rows: Ints) -> Iterator[Arrivals]:
         """Yield the arrivals of some rows of a block, in batches of whole rows."""
         if not len(rows):
             return
@@ -133,13 +142,13 @@ class Flat(Generic[S]):
         stack = _arrivals(len(shares))
         while len(rows):
             out = _arrivals(len(shares) + min(_ARRIVALS, len(rows) * len(shares)))
-            done, count = kernel(spread, compiled)(self.routes, shares, block, rows, stack, out)
+            done, count = kernel(spread, compiled)(routes, shares, block, rows, stack, out)
             yield Arrivals(out.rows[:count], out.leaves[:count], out.shares[:count])
             rows = rows[done:]
 
     def arrivals(self, data: Dataset) -> Iterator[Arrivals]:
         """Yield every row's arrivals; a row that is not blended has one, with a share of 1."""
-        for start, stops, blends in self.land(*self.encode(data)):
+        for start, stops, blends in self.land(self.encode(data)):
             whole = np.flatnonzero(self.outline.arity[stops] == 0)
             yield Arrivals(start + whole, stops[whole], np.ones(len(whole)))
             for rows, leaves, shares in blends:

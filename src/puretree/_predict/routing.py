@@ -6,11 +6,12 @@ from typing import NamedTuple
 from puretree._arrays import Floats, Ints
 
 BLEND = -1
+_STRIDE = 4
 _INDEX = 0x7FFFFFFF  # As a mask, it tells the compiler that an index is not negative.
 
 
 class Routes(NamedTuple):
-    """Every node's test, numbered as in an `Outline`."""
+    """Every node's test, numbered as in an `Outline`. A leaf sends every value to itself."""
 
     columns: Ints
     thresholds: Floats  # NaN for a test of levels.
@@ -40,7 +41,7 @@ def branch_of(routes: Routes, node: int, value: float) -> int:
 def walk_block(routes: Routes, block: Floats, moving: Ints, stops: Ints) -> None:
     """Find where each row stops: at a leaf, or at a split that blends it.
 
-    The rows take each step together, so the processor can overlap their memory reads.
+    The rows take a few steps each in turn, so the processor can overlap their memory reads.
     """
     count = len(stops) if routes.arity[0] else 0
     for row in range(len(stops)):
@@ -49,12 +50,14 @@ def walk_block(routes: Routes, block: Floats, moving: Ints, stops: Ints) -> None
         kept = 0
         for place in range(count):
             row = moving[place] & _INDEX
-            node = stops[row] & _INDEX
-            branch = branch_of(routes, node, block[routes.columns[node] & _INDEX, row])
-            if branch != BLEND:
-                stops[row] = node = routes.first_child[node] + branch & _INDEX
-                moving[kept & _INDEX] = row
-                kept += routes.arity[node] > 0
+            node, branch = stops[row] & _INDEX, 0
+            for _ in range(_STRIDE):
+                branch = branch_of(routes, node, block[routes.columns[node] & _INDEX, row])
+                if branch == BLEND:
+                    break
+                node = routes.first_child[node] + branch & _INDEX
+            stops[row], moving[kept & _INDEX] = node, row
+            kept += (branch != BLEND) & (routes.arity[node] > 0)
         count = kept
 
 

@@ -47,7 +47,7 @@ class _Pruning:
 
     def __init__(self, tree: Tree[ClassCounts], data: Dataset, confidence: float) -> None:
         flat = flat_of(tree)
-        columns, length = flat.encode(data)
+        columns, length, _ = flat.encode(data)
         classes, ids = match_classes(data, tree.schema.classes), np.flatnonzero(data.weights)
         _require_training_rows(
             tree, np.bincount(classes + 1, data.weights, len(tree.schema.classes) + 1).tolist()

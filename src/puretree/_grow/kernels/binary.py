@@ -1,7 +1,7 @@
 """CART's thresholds, which learn a side for missing values."""
 
-from puretree._arrays import Floats, Ints, SmallInts
-from puretree._grow.kernels.layout import NOWHERE, Offers, Problem, known_count
+from puretree._arrays import Floats, Ints
+from puretree._grow.kernels.layout import NOWHERE, Offers, Problem, Slots, known_count
 from puretree._grow.kernels.purity import add_rows, fill
 from puretree._grow.kernels.sweep import sweep, whole_node
 
@@ -9,7 +9,7 @@ from puretree._grow.kernels.sweep import sweep, whole_node
 def offer_thresholds(
     features: Ints,
     problem: Problem,
-    slots: SmallInts | None,
+    slots: Slots | None,
     logs: Floats | None,
     scratch: Floats,
     offers: Offers,

@@ -71,14 +71,14 @@ def _send(entries: Ints, branch: int, branches: SmallInts) -> None:
 
 
 def tally_classes(
-    rows: Rows, branches: SmallInts, families: Ints, sizes: Ints, counts: Floats
+    nodes: Ints, rows: Rows, branches: SmallInts, families: Ints, sizes: Ints, counts: Floats
 ) -> None:
     """Count each child's rows and weigh its classes.
 
     Node `i` has the children from `families[i]` up to `families[i + 1]`. The rows that it shares
     out are counted after all the children, at position `i`.
     """
-    for node in range(len(families) - 1):
+    for node in nodes:
         if families[node] < families[node + 1]:
             for row in range(rows.bounds[node], rows.bounds[node + 1]):
                 shared = branches[row] == NOWHERE
@@ -88,10 +88,10 @@ def tally_classes(
 
 
 def tally_moments(
-    rows: Rows, branches: SmallInts, families: Ints, sizes: Ints, moments: Floats
+    nodes: Ints, rows: Rows, branches: SmallInts, families: Ints, sizes: Ints, moments: Floats
 ) -> None:
     """Count each child's rows and take their moments. Rows come in the order of their targets."""
-    for node in range(len(families) - 1):
+    for node in nodes:
         for child in range(families[node], families[node + 1]):
             mine = child - families[node]
             first, last = rows.bounds[node], rows.bounds[node + 1] - 1

@@ -2,8 +2,8 @@
 
 import math
 
-from puretree._arrays import Floats, Ints, SmallInts
-from puretree._grow.kernels.layout import ROW, Offers, Problem, known_count, run_end
+from puretree._arrays import Floats, Ints
+from puretree._grow.kernels.layout import ROW, Offers, Problem, Slots, known_count, run_end
 from puretree._grow.kernels.purity import (
     add_rows,
     fill,
@@ -22,7 +22,7 @@ _MOST_DEMANDED = 25.0  # Release 8 asks for larger sides at larger nodes, up to 
 def offer_known_thresholds(
     features: Ints,
     problem: Problem,
-    slots: SmallInts,
+    slots: Slots,
     logs: Floats,
     by_ratio: bool,
     scratch: Floats,
@@ -46,7 +46,7 @@ def offer_known_thresholds(
 def offer_release8_thresholds(
     features: Ints,
     problem: Problem,
-    slots: SmallInts,
+    slots: Slots,
     logs: Floats,
     values: Floats,
     spacings: Floats,
@@ -81,7 +81,7 @@ def offer_release8_thresholds(
 def offer_multiway(
     features: Ints,
     problem: Problem,
-    slots: SmallInts,
+    slots: Slots,
     logs: Floats,
     scratch: Floats,
     offers: Offers,
@@ -110,7 +110,7 @@ def offer_multiway(
 
 
 def _known(
-    feature: int, node: int, problem: Problem, slots: SmallInts, scratch: Floats
+    feature: int, node: int, problem: Problem, slots: Slots, scratch: Floats
 ) -> tuple[Ints, Floats, Floats, float]:
     """Return a node's known entries, their totals, as many zeros, and their weight."""
     entries = problem.entries[feature, problem.bounds[node] : problem.bounds[node + 1]]

@@ -6,14 +6,16 @@ feature, each node has one *entry* per row, `rank << 32 | row`, sorted by rank. 
 level is its code, and missing values come last.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints, SmallInts
 
-ROW = 0x7FFFFFFF
+Slots: TypeAlias = NDArray[np.uint16]
+
+ROW = 0x7FFFFFFF  # As a mask, it also tells the compiler that an index is not negative.
 MISSING = 0x7FFFFFFF
 NOWHERE = -1  # The branch of a row that is shared out, and the new place of a row that is done.
 
@@ -35,13 +37,15 @@ class Problem(NamedTuple):
 
     Every row adds an amount to one of its node's *slots*. With a slot for each class present, the
     amount is the row's weight. Regression and two-class Gini need just one slot, for weighted
-    deviations from the node's mean; kernels are then passed `slots=None`.
+    deviations or the weight in the first class; kernels are then passed `slots=None`.
     """
 
     entries: Ints  # One line for each feature.
     bounds: Ints
+    # The sweep reads these at random, so they are kept as small as they can be.
     weights: Floats
-    amounts: Floats
+    weight_mask: int  # 0 if the weights are all 1, so that only the first is read; else ROW.
+    amounts: Floats | NDArray[np.int8]
     totals: Floats  # Node `i` has the slots from `slot_bounds[i]` up to `slot_bounds[i + 1]`.
     slot_bounds: Ints
     node_weights: Floats

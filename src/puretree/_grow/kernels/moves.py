@@ -21,9 +21,9 @@ class Moves(NamedTuple):
     places: SmallInts  # Each row's new number; for a shared row, its number from the end.
 
 
-def move_rows(old: Rows, moves: Moves, cursors: Ints, new: Rows) -> None:
-    """Fill in `new`, whose bounds are given, and `moves.places`."""
-    for index in range(len(moves.parents)):
+def move_rows(indices: Ints, old: Rows, moves: Moves, cursors: Ints, new: Rows) -> None:
+    """Fill in `new`, whose bounds are given, and `moves.places`, for some of the parents."""
+    for index in indices:
         parent, remaining = moves.parents[index], moves.shared[index]
         for row in range(old.bounds[parent], old.bounds[parent + 1]):
             if moves.branches[row] == NOWHERE:
@@ -57,11 +57,13 @@ def move_entries_in_two(
             parent, heir = moves.parents[index], moves.heir_bounds[index]
             # With a lone heir, no row is placed beyond the middle.
             first, middle = new_bounds[heir], new_bounds[heir + 1]
-            left, right = first, 0
-            for entry in line[bounds[parent] : bounds[parent + 1]]:
-                place = places[entry & ROW] & ROW  # NOWHERE becomes ROW, the largest.
-                # Write to both sides, and advance only the right one. Masks spare sign checks.
-                line[left & ROW] = scratch[right & ROW] = entry & ~ROW | place
+            left, right, mine = first, 0, line[bounds[parent] : bounds[parent + 1]]
+            # In a loop of their own, many of these scattered reads are under way at once.
+            for position in range(len(mine)):
+                mine[position] = mine[position] & ~ROW | places[mine[position] & ROW] & ROW
+            for entry in mine:
+                place = entry & ROW  # NOWHERE has become ROW, the largest.
+                line[left & ROW] = scratch[right & ROW] = entry  # Only one side advances.
                 left += place < middle
                 right += (place >= middle) & (place != ROW)
             behind = line[middle : middle + right]

@@ -13,8 +13,8 @@ import math
 
 import numpy as np
 
-from puretree._arrays import Floats, Ints, SmallInts
-from puretree._grow.kernels.layout import ROW, Problem
+from puretree._arrays import Floats, Ints
+from puretree._grow.kernels.layout import ROW, Problem, Slots
 
 _BITS = 1 / math.log(2)
 _LARGEST = float(ROW)
@@ -67,7 +67,7 @@ def fill(totals: Floats, value: float) -> None:
         totals[slot] = value
 
 
-def add_rows(entries: Ints, problem: Problem, slots: SmallInts | None, totals: Floats) -> float:
+def add_rows(entries: Ints, problem: Problem, slots: Slots | None, totals: Floats) -> float:
     """Add some rows to `totals`, and return their weight."""
     weight = 0.0
     for entry in entries:

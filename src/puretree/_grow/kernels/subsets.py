@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import Floats, Ints, SmallInts
-from puretree._grow.kernels.layout import MISSING, ROW, Offers, Problem, run_end
+from puretree._arrays import Floats, Ints
+from puretree._grow.kernels.layout import MISSING, ROW, Offers, Problem, Slots, run_end
 from puretree._grow.kernels.purity import add_rows, fill, purity, term, terms
 from puretree._grow.kernels.sweep import Goal, sweep, whole_node
 
@@ -33,7 +33,7 @@ def offer_subsets(
     feature: int,
     nodes: Ints,
     problem: Problem,
-    slots: SmallInts | None,
+    slots: Slots | None,
     logs: Floats | None,
     many_classes: bool,
     room: Room,
@@ -68,7 +68,7 @@ def _search_many(
     starts: Ints,
     goal: Goal,
     problem: Problem,
-    slots: SmallInts,
+    slots: Slots,
     logs: Floats | None,
     room: Room,
     side: NDArray[np.int8],
@@ -94,7 +94,7 @@ def _try_every_subset(
     starts: Ints,
     goal: Goal,
     problem: Problem,
-    slots: SmallInts,
+    slots: Slots,
     logs: Floats | None,
     room: Room,
     side: NDArray[np.int8],
@@ -135,7 +135,7 @@ def _cut_in_order(
     starts: Ints,
     goal: Goal,
     problem: Problem,
-    slots: SmallInts | None,
+    slots: Slots | None,
     logs: Floats | None,
     room: Room,
     to_beat: float,
@@ -163,7 +163,7 @@ def _cut_in_order(
     return gain
 
 
-def _key(entries: Ints, problem: Problem, slots: SmallInts | None, direction: Floats) -> float:
+def _key(entries: Ints, problem: Problem, slots: Slots | None, direction: Floats) -> float:
     """Return the mean of `direction` over some rows. It lies between -1 and 1."""
     total = weight = 0.0
     for entry in entries:
@@ -181,7 +181,7 @@ def _principal_component(
     starts: Ints,
     goal: Goal,
     problem: Problem,
-    slots: SmallInts,
+    slots: Slots,
     direction: Floats,
     following: Floats,
 ) -> None:

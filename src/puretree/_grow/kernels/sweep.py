@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from puretree._arrays import Floats, Ints, SmallInts
-from puretree._grow.kernels.layout import ROW, Problem
+from puretree._arrays import Floats, Ints
+from puretree._grow.kernels.layout import ROW, Problem, Slots
 from puretree._grow.kernels.purity import information, lightest, purity, term
 
 _RATIO_TIE = 1e-10
@@ -36,7 +36,7 @@ def sweep(
     left_weight: float,
     goal: Goal,
     problem: Problem,
-    slots: SmallInts | None,
+    slots: Slots | None,
     logs: Floats | None,
     values: Floats | None,
 ) -> tuple[float, int, float, int]:
@@ -58,15 +58,16 @@ def sweep(
     bar = 0.0
     for position in range(len(entries) - 1):
         row = entries[position] & ROW
-        left_weight += weights[row]
+        weight = weights[row & problem.weight_mask & ROW]
+        left_weight += weight
         right_weight = goal.weight - left_weight
         if slots is None:
             amount += amounts[row]
             left_sum, right_sum = term(amount, logs), term(whole_amount - amount, logs)
         else:
-            slot = slots[row] & ROW  # The mask tells the compiler that it is not negative.
+            slot = slots[row]
             before, total = left[slot], totals[slot]
-            left[slot] = after = before + weights[row]
+            left[slot] = after = before + weight
             left_sum += term(after, logs) - term(before, logs)
             right_sum += term(total - after, logs) - term(total - before, logs)
         if logs is None:  # noqa: SIM102  # Alone, a test of None is removed by compiling.
