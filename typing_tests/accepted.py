@@ -1,0 +1,80 @@
+"""Downstream code that must type-check."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TypeVar, assert_never, assert_type
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from hypothesis import given
+from numpy.typing import NDArray
+
+import puretree as pt
+from puretree import laws, strategies
+from puretree.sklearn import CARTClassifier, CARTRegressor, from_sklearn
+
+S = TypeVar("S", bound=pt.ClassCounts | pt.Moments)
+
+
+def describe(node: pt.Node[S]) -> str:
+    match node:
+        case pt.Leaf():
+            return "leaf"
+        case pt.DiscreteSplit(values=values):
+            return f"{len(values)} ways"
+        case pt.ThresholdSplit(threshold=threshold):
+            return f"{threshold + 1}"
+        case pt.BinarySubsetSplit(feature=feature):
+            return feature.upper()
+        case _:
+            assert_never(node)
+
+
+def prune_light(tree: pt.Tree[S]) -> pt.Tree[S]:
+    def step(node: pt.Node[S], below: Sequence[pt.Node[S]]) -> pt.Node[S]:
+        if node.summary.weight < 5:
+            return pt.Leaf(summary=node.summary)
+        return pt.with_children(node, below)
+
+    return pt.Tree(root=pt.fold(tree.root, step), schema=tree.schema)
+
+
+def size(tree: pt.Tree) -> int:
+    return pt.leaf_count(tree)
+
+
+data = pt.dataset(pd.DataFrame({"x": [1], "y": [0]}), "y", categorical=["x"])
+other = pt.dataset(pl.DataFrame({"x": [1]}), pl.Series([0.5]), weights=[1.0])
+classifier, regressor = pt.cart(data), pt.cart_regression(other, leaf="median")
+
+assert_type(prune_light(classifier), pt.Tree[pt.ClassCounts])
+assert_type(prune_light(regressor).root.summary.sse, float)
+assert_type(pt.prune_rep(regressor, other), pt.Tree[pt.Moments])
+assert_type(pt.simplify(pt.prune_at(classifier, ())), pt.Tree[pt.ClassCounts])
+assert_type(pt.ccp_sequence(regressor)[0].tree, pt.Tree[pt.Moments])
+assert_type(pt.select_ccp(pt.cart_regression, other).tree, pt.Tree[pt.Moments])
+selection = pt.select_ccp(partial(pt.cart, min_leaf=5), data, executor=ThreadPoolExecutor())
+assert_type(selection.tree, pt.Tree[pt.ClassCounts])
+assert_type(selection.errors[selection.chosen], float)
+assert_type(pt.load(Path("t.json"), expect=pt.Moments), pt.Tree[pt.Moments])
+assert_type(pt.from_json("", expect=pt.ClassCounts), pt.Tree[pt.ClassCounts])
+assert_type(pt.from_networkx(pt.to_networkx(regressor), expect=pt.Moments), pt.Tree[pt.Moments])
+assert_type(pt.load("t.json"), pt.Tree[pt.ClassCounts | pt.Moments])
+assert_type(pt.predict_proba(classifier, pl.DataFrame()), NDArray[np.float64])
+assert_type(pt.to_rules(classifier)[0].summary.weights, tuple[float, ...])
+assert_type([describe(node) for _, node in pt.walk(regressor)], list[str])
+assert_type(size(classifier) + size(regressor), int)
+assert_type(CARTClassifier(pruning="1se").fit([[0]], [0]).tree_, pt.Tree[pt.ClassCounts])
+assert_type(CARTRegressor().tree_, pt.Tree[pt.Moments])
+assert_type(from_sklearn(object(), expect=pt.Moments), pt.Tree[pt.Moments])
+assert_type(pt.plot_selection(selection).get_xlabel(), str)
+laws.check_pruner(prune_light)
+laws.check_builder(pt.cart_regression)
+
+
+@given(strategies.classification_trees())
+def test_smaller(tree: pt.Tree[pt.ClassCounts]) -> None:
+    assert size(pt.prune_pep(tree)) <= size(tree)

@@ -1,0 +1,31 @@
+"""Downstream mistakes. Each line marked `# error`, and no other, must be reported."""
+
+from typing import assert_never
+
+import puretree as pt
+
+
+def forgetful(node: pt.Node) -> str:
+    match node:
+        case pt.Leaf() | pt.DiscreteSplit() | pt.ThresholdSplit():
+            return "known"
+        case _:
+            assert_never(node)  # error
+
+
+data = pt.datasets.fish()
+classifier, regressor = pt.cart(data), pt.cart_regression(data)
+
+classifier.root = classifier.root  # error
+regressor.root.summary.mean = 0.0  # error
+pt.predict_proba(regressor, data)  # error
+pt.predict_proba(pt.load("t.json"), data)  # error
+pt.prune_pep(pt.select_ccp(pt.cart_regression, data).tree)  # error
+pt.prune_ebp(regressor, data)  # error
+pt.cart(data, criterion="giny")  # error
+pt.cart(data, maxdepth=3)  # error
+pt.cart([[0, 1]])  # error
+pt.select_ccp(pt.cart, data, rule="2se")  # error
+pt.prune_ccp(classifier, 0.1, risk="error")  # error
+pt.to_sql(classifier, dialect="mysql")  # error
+print(classifier.root.summary.sse)  # error
