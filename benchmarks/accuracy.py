@@ -15,8 +15,18 @@ import puretree as pt
 from benchmarks.timing import header, row
 
 DATA = Path(os.environ.get("PURETREE_SHARED", Path(__file__).parents[2] / "shared")) / "data"
-CLASSIFICATION = "credit-g diabetes glass iris labor penguins soybean vote wine".split()
-REGRESSION = "car-mileage cpu cpu-vendor diabetes-progression penguins-mass servo".split()
+CLASSIFICATION = [
+    "credit-g",
+    "diabetes",
+    "glass",
+    "iris",
+    "labor",
+    "penguins",
+    "soybean",
+    "vote",
+    "wine",
+]
+REGRESSION = ["car-mileage", "cpu", "cpu-vendor", "diabetes-progression", "penguins-mass", "servo"]
 MOST_ALPHAS = 40
 
 
@@ -55,7 +65,7 @@ def accuracy() -> None:
     for names, measure in (CLASSIFICATION, "accuracy"), (REGRESSION, "R²"):
         classify, means = names is CLASSIFICATION, []
         for name in names:
-            types = {column: "category" for column in nominal[f"{name}.csv"]}
+            types = dict.fromkeys(nominal[f"{name}.csv"], "category")
             frame = pd.read_csv(
                 DATA / f"{name}.csv", dtype=types, keep_default_na=False, na_values=[""]
             )

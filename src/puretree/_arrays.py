@@ -11,7 +11,7 @@ Ints: TypeAlias = NDArray[np.int64]
 SmallInts: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 
-BLOCK_ROWS = 2048  # This many rows of a usual table stay in the cache together.
+BLOCK_ROWS = 4096  # This many rows of a usual table stay in the cache together.
 
 
 def offsets(sizes: Ints) -> Ints:

@@ -66,7 +66,7 @@ def test_the_targets_units_do_not_change_the_choice(scale):
 def test_it_prints_as_a_table_of_bounded_length():
     selection = pt.select_ccp(pt.cart, PENGUINS)
     header, *lines = str(selection).splitlines()
-    assert header.split() == "leaves alpha risk cv error std error".split()
+    assert header.split() == ["leaves", "alpha", "risk", "cv", "error", "std", "error"]
     assert [int(line.split()[0]) for line in lines] == [
         step.leaves for step in selection.steps[::-1]
     ]

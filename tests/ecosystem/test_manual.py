@@ -1,0 +1,56 @@
+"""Every example in the docstrings and the manual runs, and prints what it says."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+from matplotlib import pyplot
+
+import puretree as pt
+from docs import make_api
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_docstrings():
+    names = [
+        "puretree",
+        *(module.name for module in pkgutil.walk_packages(pt.__path__, "puretree.")),
+    ]
+    results = [doctest.testmod(importlib.import_module(name)) for name in names]
+    assert sum(result.failed for result in results) == 0
+    assert sum(result.attempted for result in results) > 100
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_and_links(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text("utf-8"), {"__name__": "manual"}
+    for language, code in re.findall(
+        r"^```(python|pycon)\n(.*?)^```", text, re.DOTALL | re.MULTILINE
+    ):
+        if language == "python":
+            exec(code, names)
+        else:
+            examples = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
+            assert doctest.DocTestRunner().run(examples, clear_globs=False).failed == 0
+            names = examples.globs
+    pyplot.close("all")
+    assert [
+        link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()
+    ] == []
+
+
+def test_the_api_reference_is_current():
+    assert (ROOT / "docs/api.md").read_text("utf-8") == make_api.reference()
+
+
+def test_the_readmes_example_shows_a_pruned_tree_and_its_accuracy(capsys):
+    names = runpy.run_path(str(ROOT / "examples/penguins.py"))
+    assert pt.leaf_count(names["tree"]) < pt.leaf_count(pt.cart(names["train"]))
+    assert float(re.search(r"accuracy: ([\d.]+)%", capsys.readouterr().out)[1]) > 90
