@@ -10,19 +10,18 @@ from typing import Any, Generic, Literal, final
 import numpy as np
 from attrs import frozen
 
-from puretree._arrays import Floats, Ints
-from puretree._data.columns import read_levels
-from puretree._data.dataset import Dataset, require_rows, shuffled
-from puretree._data.tables import read_vector
+from puretree._arrays import Floats
+from puretree._data.dataset import Dataset, require_rows
 from puretree._errors import (
     BadTypeError,
-    BadValueError,
     require_choice,
     require_count,
     require_type,
+    warn,
 )
 from puretree._progress import progress_bar
 from puretree._prune.ccp import CcpStep, ladder_of
+from puretree._prune.folds import Folds, deal, read_folds
 from puretree._prune.heldout import step_losses
 from puretree._prune.risks import Risk
 from puretree._tree.summaries import TIE, S
@@ -93,23 +92,29 @@ def select_ccp(
     require_rows(data)
     if executor is not None:
         require_type("executor", executor, Executor, "With Dask, pass client.get_executor().")
-    plan = _read_folds(folds, data)
-    count = plan if isinstance(plan, int) else int(plan.max()) + 1
+    if rule == "1se" and data.weights[data.weights > 0].mean() < 0.5:
+        warn(
+            f"The weights of {len(data):,} rows sum to {data.weights.sum():.3g}, and standard "
+            "errors count weight, so rule='1se' will prune too far. Scale them to average 1."
+        )
+    plan = read_folds(folds, data)
+    count = plan if isinstance(plan, int) else plan.number
     with progress_bar(progress, "cross-validating", count + 1, " trees") as advance:
         ladder = ladder_of(builder(data), risk)
         advance(1)
         is_classifier = classifies(ladder.tree)
-        fold_of = _deal(data, plan, seed, stratify=is_classifier) if isinstance(plan, int) else plan
+        if isinstance(plan, int):
+            plan = deal(data, plan, seed, stratify=is_classifier)
         # A step is tried at the geometric middle of its range. The root's has no end, so it is
         # tried, as in rpart, at ten times its start.
         middles = [math.sqrt(a) * math.sqrt(b) for a, b in itertools.pairwise(ladder.alphas)]
         unit = 1.0 if is_classifier else math.sqrt(ladder.risks[-1]) or 1.0
         test = functools.partial(
-            _test_fold, builder, data, fold_of, [*middles, 10 * ladder.alphas[-1]], risk, unit
+            _test_fold, builder, plan, [*middles, 10 * ladder.alphas[-1]], risk, unit
         )
         sums = np.zeros((2, len(ladder.alphas)))
         for fold, losses in enumerate(
-            (map if executor is None else executor.map)(test, range(count))
+            (map if executor is None else executor.map)(test, range(plan.number))
         ):
             sums += losses
             advance(fold + 2)
@@ -127,40 +132,15 @@ def select_ccp(
     )
 
 
-def _read_folds(folds: int | Iterable[Any], data: Dataset) -> int | Ints:
-    """Return how many folds to deal, or each row's, numbered from 0."""
-    counts = data.weights > 0
-    if not isinstance(folds, Iterable):
-        require_count("folds", folds, 2)
-        return min(int(folds), int(counts.sum()))
-    codes = read_levels("folds", read_vector("folds", folds)).codes
-    if len(codes) != len(data) or (codes < 0).any():
-        raise BadValueError(f"folds must give a fold for each of the {len(data):,} rows.")
-    if len(np.unique(codes[counts])) < 2:
-        raise BadValueError("folds must name at least two folds that have weight.")
-    return codes
-
-
-def _deal(data: Dataset, count: int, seed: int, *, stratify: bool) -> Ints:
-    counted = np.flatnonzero(data.weights)
-    order = shuffled(
-        data if len(counted) == len(data) else data.take(counted), seed, stratify=stratify
-    )
-    fold_of = np.zeros(len(data), np.int64)
-    fold_of[counted[order]] = np.arange(len(order)) % count
-    return fold_of
-
-
 def _test_fold(
     builder: Callable[[Dataset], Tree],
-    data: Dataset,
-    fold_of: Ints,
+    plan: Folds,
     alphas: list[float],
     risk: Risk | None,
     unit: float,
     fold: int,
 ) -> Floats:
-    held_out = fold_of == fold
+    data, held_out = plan.data, plan.fold_of == fold
     if not data.weights[~held_out].any():  # A table of one row has nothing to train on.
         return np.zeros((2, len(alphas)))
     ladder = ladder_of(builder(data.take(~held_out)), risk)
