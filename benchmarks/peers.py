@@ -24,7 +24,8 @@ RPART = """
 library(rpart)
 train <- read.csv("train.csv", stringsAsFactors = TRUE)
 test <- read.csv("test.csv", stringsAsFactors = TRUE)
-for (name in names(train)) if (is.factor(train[[name]])) test[[name]] <- factor(test[[name]], levels(train[[name]]))
+for (name in names(train)) if (is.factor(train[[name]]))
+    test[[name]] <- factor(test[[name]], levels(train[[name]]))
 limits <- rpart.control(minsplit = 2, minbucket = 1, cp = 0, maxcompete = 0, maxsurrogate = 0,
                         maxdepth = {depth}, xval = {folds})
 seconds <- system.time(fit <- rpart(y ~ ., train, method = "class", control = limits))[["elapsed"]]

@@ -77,7 +77,7 @@ def _megabytes(field: str) -> float:
 
 
 def _measure(job: Callable[[int], Work], small: int, size: int) -> tuple[float, float, str]:
-    job(small // 4)()  # Loads Numba and the kernels.
+    job(small)()  # Loads Numba and the kernels.
     work = job(size)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = _megabytes("VmRSS")

@@ -23,7 +23,7 @@ class Task(NamedTuple):
 
 
 def generated(rows: int, *, classes: int | None = 2, gaps: float = 0.0) -> Task:
-    """Make 20 numeric columns, half of them informative. With `classes=None` the target is a number."""
+    """Make 20 numeric columns, half informative. With `classes=None` the target is a number."""
     X, y = make_classification(
         rows + HELD_OUT, 20, n_informative=10, n_classes=classes or 2, random_state=0
     )

@@ -1,9 +1,10 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from puretree import _jit
+from puretree._prune import ebp, heldout
 
 os.environ.setdefault("MPLBACKEND", "agg")
 
@@ -13,7 +14,15 @@ settings.register_profile(
 settings.register_profile(
     "thorough", settings.get_profile("quick"), derandomize=False, max_examples=2000
 )
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+settings.register_profile(
+    "mutation", settings.get_profile("quick"), max_examples=25, phases=[Phase.generate]
+)
+PROFILE = os.environ.get("HYPOTHESIS_PROFILE", "quick")
+settings.load_profile(PROFILE)
+
+if PROFILE == "mutation":  # Numba cannot compile mutmut's wrappers, so mutated kernels stay plain.
+    ebp.worth_compiling = heldout.worth_compiling = lambda _steps: False
+    _jit.PATIENCE = 0
 
 
 @pytest.fixture(params=[False, True], ids=["interpreted", "compiled"])

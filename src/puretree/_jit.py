@@ -109,7 +109,7 @@ def _announce_compilations() -> None:
         def on_start(self, event: Any) -> None:
             if not self.given and event.data["dispatcher"] in list(_compiled.values()):
                 self.given = True
-                message = "puretree: compiling for large tables; later runs reuse the result."
+                message = "puretree: compiling for heavy work; later runs reuse the result."
                 print(message, file=sys.stderr)
 
         def on_end(self, event: Any) -> None:

@@ -32,6 +32,9 @@ TWO = {"x": [1, 2]}
         (TWO, [1.0, 1e200], {}, "past the limit of 1e\\+100"),
         (TWO, [0, 1], {"weights": [1, -1]}, "row 1 has -1"),
         (TWO, [0, 1], {"weights": [math.nan, 1]}, "row 0 has nan"),
+        (TWO, [0, 1], {"weights": True}, "weights must be a list"),
+        ([[1, 2]], [0], {"weights": 1}, "no column '1'"),
+        (TWO, [0, 1], {"names": 2}, "names=2"),
         (TWO, [0, 1], {"weights": [0, 0]}, "all zero"),
         (TWO, [0, 1], {"weights": ["a", "b"]}, "must be numbers"),
         (TWO, [0, 1], {"weights": [1]}, "weights has length 1"),
@@ -206,3 +209,31 @@ def test_limits_are_enforced_before_memory_is_spent(tmp_path):
 def test_bad_selections_are_refused(call):
     with pytest.raises(pt.PuretreeError):
         call(pt.datasets.fish())
+
+
+def test_slips_that_would_give_a_wrong_result_get_a_warning():
+    data = xy(range(300), range(300))
+    fish, tree = pt.datasets.fish(), pt.id3(pt.datasets.fish())
+    for slip, message in [
+        (lambda: pt.cart(data, max_depth=1), "300 different numbers.*cart_regression"),
+        (lambda: pt.score(tree, pt.dataset(fish.rows(), [1, 1, 0, 0, 0])), "None of the labels"),
+        (lambda: pt.select_ccp(pt.cart, fish.with_weights([0.2] * 5), rule="1se"), "prune too far"),
+    ]:
+        with pytest.warns(pt.PuretreeWarning, match=message):
+            slip()
+
+
+def test_other_slips_get_the_remedy():
+    fish = pt.datasets.fish()
+    for slip, message in [
+        (lambda: pt.score(pt.select_ccp(pt.cart, fish), fish), r"Pass its \.tree\."),
+        (lambda: fish.split(0.5, stratify=fish.y), "stratify must be"),
+        (lambda: fish.with_weights({"yes": 5}), "a value for each row"),
+        (lambda: fish.with_weights([1]), "length 1"),
+        (lambda: xy([1, 2], "ab", weights=[1, 0]).with_weights([1, 1]), "not in the schema"),
+        (lambda: pt.dataset(TWO, ["x"]), "brackets"),
+        (lambda: pt.dataset({"LABEL": [1]}, "label"), "Did you mean 'LABEL'"),
+        (lambda: pt.from_json("tree.json"), "Use load"),
+    ]:
+        with pytest.raises(pt.PuretreeError, match=message):
+            slip()

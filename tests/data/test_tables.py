@@ -1,12 +1,15 @@
 """One table in every form gives one tree."""
 
 import collections
+import contextlib
 import copy
 import datetime as dt
 import decimal
 import enum
+import sqlite3
 import zoneinfo
 
+import dateutil.parser
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -61,6 +64,12 @@ NAMED = {
     "polars enum": pl.DataFrame(COLUMNS).cast({"text": pl.Enum(["a", "b", "unused", "合格"])}),
     "arrow": ARROW,
     "arrow in chunks": pa.concat_tables([ARROW[:7], ARROW[7:]]),
+    "arrow views": pa.table(COLUMNS | {"text": pa.array(COLUMNS["text"], pa.string_view())}),
+    "pandas arrow categorical": pa.table(
+        COLUMNS | {"text": pa.array(pd.Categorical(COLUMNS["text"]))}
+    ).to_pandas(types_mapper=pd.ArrowDtype),
+    "polars wide integers": pl.DataFrame(COLUMNS).cast({"int": pl.Int128}),
+    "series as rows": [row for _, row in pd.DataFrame(COLUMNS, dtype=object).iterrows()],
     "arrow batch": ARROW.to_batches()[0],
     "arrow arrays": {name: pa.array(column) for name, column in COLUMNS.items()},
 }
@@ -249,3 +258,44 @@ def test_weights_and_target_can_be_columns():
         3,
     )
     assert pt.class_counts(data).weights == (2, 1)
+
+
+def test_rows_that_carry_names_are_matched_by_name():
+    frame = pd.DataFrame({"a": [1.0, 2, 3, 4], "b": 9.0})
+    tree, swapped, module = pt.cart(pt.dataset(frame, list("aabb"))), frame[["b", "a"]], {}
+    exec(pt.to_python(tree), module)
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        swapped.to_sql("t", database, index=False)
+        database.row_factory = sqlite3.Row
+        fetched = database.execute("SELECT * FROM t").fetchall()
+    for rows in (
+        fetched,
+        [x for _, x in swapped.iterrows()],
+        list(swapped.to_records(index=False)),
+        list(swapped.itertuples()),
+    ):
+        assert pt.predict(tree, rows).tolist() == list("aabb")
+        assert (
+            [pt.predict_one(tree, row) for row in rows]
+            == [module["predict"](row) for row in rows]
+            == list("aabb")
+        )
+
+
+def test_numbered_columns_are_positions_unless_that_is_ambiguous():
+    rows = [[1, 5], [2, 5]]
+    assert pt.predict(pt.cart(pt.dataset(rows, list("ab"))), pd.DataFrame(rows)).tolist() == list(
+        "ab"
+    )
+    label_first = pt.cart(pt.dataset(pd.DataFrame([[0, 1, 5], [1, 2, 5]]), 0))
+    with pytest.raises(ValueError, match="names or positions"):
+        pt.predict(label_first, pd.DataFrame(rows))
+
+
+def test_other_libraries_time_zones_and_a_feature_named_y():
+    times = [dateutil.parser.parse(f"2020-01-0{day}T00:00:00+02:00") for day in (1, 2)]
+    data = pt.dataset(
+        pd.DataFrame({"t": pd.Series(times, dtype=object), "y": pd.array(["p", None], "string")}),
+        [0, 1],
+    )
+    assert [row["t"] for row in data.rows()] == times

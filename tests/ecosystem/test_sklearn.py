@@ -77,6 +77,11 @@ def test_class_weights_and_classes_of_no_weight():
     assert not model.predict_proba(FRAME[SPECIES != "Adelie"])[:, 0].any()
 
 
+def test_a_leaked_target_gets_a_warning():
+    with pytest.warns(pt.PuretreeWarning, match="is the target itself"):
+        CARTClassifier(pruning=None).fit(FRAME.assign(species=SPECIES), SPECIES)
+
+
 def test_pipelines_and_grid_search():
     pipeline = make_pipeline(FunctionTransformer(), CARTClassifier(pruning=None))
     search = GridSearchCV(pipeline, {"cartclassifier__max_depth": [1, 4]}, n_jobs=2, cv=3).fit(
@@ -142,3 +147,15 @@ def test_what_cannot_be_converted_is_refused():
     for estimator in DecisionTreeClassifier(), CARTClassifier(), DecisionTreeRegressor().fit(X, X):
         with pytest.raises(pt.PuretreeError):
             from_sklearn(estimator)
+
+
+@pytest.mark.parametrize("dtype", [object, "string"])
+def test_a_missing_label_is_named(dtype):
+    with pytest.raises(ValueError, match="missing .* row 1"):
+        CARTClassifier().fit(X[:3], pd.Series(["a", None, "b"], dtype=dtype))
+
+
+def test_a_frame_is_matched_by_position_after_fitting_an_array():
+    model = CARTClassifier(max_depth=2).fit(X, NOISY)
+    with pytest.warns(UserWarning, match="feature names"):
+        assert (model.predict(pd.DataFrame(X, columns=list("abc"))) == model.predict(X)).all()

@@ -1,8 +1,10 @@
 """Exported SQL and Python are run, and must equal `predict` on every row."""
 
+import contextlib
 import datetime as dt
 import decimal
 import math
+import sqlite3
 import subprocess
 import sys
 from functools import partial
@@ -16,6 +18,7 @@ from pytest import approx
 
 import puretree as pt
 from puretree import strategies
+from tests.export.database import Database
 from tests.export.version1.table import COLUMNS_OF_LABELS, LABELS
 from tests.making import chain, cut, leaf, tree_of, xy
 from tests.shared import table
@@ -107,6 +110,18 @@ def test_columns_of_other_types(database):
             assert_python_agrees(tree, rows)
 
 
+def test_sqlite_reads_numbers_that_were_imported_as_text():
+    tree, database = (
+        pt.cart(xy([9, 10, 100, None], "abcd")),
+        Database("sqlite", sqlite3.connect(":memory:")),
+    )
+    rows = [{"x": text} for text in ("9", "10", "100", "")]
+    with contextlib.closing(database.connection):
+        assert database.evaluate(
+            pt.to_sql(tree, dialect="sqlite"), tree.schema.features, rows, ["TEXT"]
+        ) == list("abcd")
+
+
 AWKWARD = [
     "O'Neil",
     "R&D <5",
@@ -160,7 +175,11 @@ def test_many_levels_and_classes_are_blended(database):
             "sqlite",
             "cannot tell the columns",
         ),
-        (xy(range(1700), range(1700), categorical=True), "postgres", "past the limit of 1,600"),
+        (
+            xy(range(1700), map(str, range(1700)), categorical=True),
+            "postgres",
+            "past the limit of 1,600",
+        ),
     ],
 )
 def test_what_a_dialect_cannot_hold_is_refused(data, dialect, message):

@@ -103,8 +103,8 @@ def test_a_picture_says_what_matters():
             "≤ 206",
             "or missing",
             "Gentoo",
-            "p = 0.95",
-            "38% of rows",
+            "prob. 0.95",
+            "38% of data",
         } <= set(lines)
         assert sum(line.endswith("leaves hidden") for line in lines) == 2
     assert "> 206\n+ 38% of missing" in texts(pt.plot(pt.c45(pt.datasets.penguins(), max_depth=1)))

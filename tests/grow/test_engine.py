@@ -41,7 +41,8 @@ def test_small_jobs_import_nothing_heavy():
     data = pt.datasets.penguins()
     tree = pt.prune_ebp(pt.c45(data), data)
     pt.to_text(tree), pt.to_json(tree), pt.score(tree, data), pt.select_ccp(pt.cart, data)
-    print(*{"numba", "networkx", "matplotlib", "pandas", "sklearn", "hypothesis"} & set(sys.modules))
+    heavy = {"numba", "networkx", "matplotlib", "pandas", "sklearn", "hypothesis"}
+    print(*heavy & set(sys.modules))
     """
     assert run_python(code).stdout.strip() == ""
 

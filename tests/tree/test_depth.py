@@ -65,3 +65,11 @@ def test_the_exported_python_compiles(missing):
     exec(pt.to_python(tree), module)
     for x in (0, DEPTH - 1, DEPTH, None):
         assert module["predict"]({"x": x}) == pt.predict_one(tree, {"x": x})
+
+
+def test_a_diff_of_trees_ten_thousand_wide():
+    a, b = (
+        pt.id3(xy(range(DEPTH), [x % 2 or x == odd for x in range(DEPTH)], categorical=True))
+        for odd in (4, -1)
+    )
+    assert [region.witness for region in pt.diff(a, b)] == [{"x": 4}]

@@ -74,7 +74,8 @@ def test_explanations_cover_gaps_unseen_levels_and_blends():
             pt.explain(pt.cart(data), ["z"])
         )
     assert str(pt.explain(pt.id3(data), [math.nan])) == (
-        "Because c is missing (every branch is followed), y is predicted to be a, blending 2 leaves (75% a, 25% b)."
+        "Because c is missing (every branch is followed), y is predicted to be a, "
+        "blending 2 leaves (75% a, 25% b)."
     )
     assert "the tree has no tests" in str(pt.explain(pt.cart(data, max_depth=0), ["p"]))
 
@@ -98,3 +99,9 @@ def test_a_region_between_two_cuts_in_one_gap_prints_both():
     assert [str(region) for region in pt.diff(pt.c45(data), pt.cart(data))] == [
         "if 1 < x <= 1.5: b -> a"
     ]
+
+
+def test_release8_prints_its_own_cut_if_that_is_as_short():
+    tree = pt.c45(xy([11, 12, 30, 31], "aabb"))
+    assert str(tree) == pt.to_text(tree)
+    assert "x <= 12: a" in str(tree)

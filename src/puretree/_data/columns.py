@@ -43,7 +43,7 @@ def read_column(name: str, vector: Vector) -> Column:
     if isinstance(vector, np.ndarray):
         return _read_array(name, vector, None)
     dtype = vector.dtype
-    if dtype.is_numeric() or dtype.is_temporal():
+    if _is_numpy_number(dtype) or dtype.is_temporal():
         return _read_array(name, vector.to_numpy(), zone_name(getattr(dtype, "time_zone", None)))
     if _is_coded(vector):
         return _read_coded(name, vector)
@@ -57,7 +57,7 @@ def read_levels(name: str, vector: Vector) -> Levels:
     if not isinstance(vector, np.ndarray):
         if _is_coded(vector):
             return _read_coded(name, vector)
-        if not (vector.dtype.is_integer() or vector.dtype.is_float()) or vector.null_count():
+        if not _is_numpy_number(vector.dtype) or vector.null_count():
             return _factorise(name, vector.to_list())
         vector = vector.to_numpy()
     if vector.dtype.kind not in "biuf":
@@ -73,11 +73,17 @@ def lookup(table: Sequence[float], codes: Ints) -> Floats:
     return np.array([*table, np.nan])[codes]
 
 
+def _is_numpy_number(dtype: Any) -> bool:
+    return bool(dtype.is_integer() or dtype.is_float()) and "128" not in type(dtype).__name__
+
+
 def _is_coded(series: Any) -> bool:
-    """Say whether a series has categories or only text. pandas' objects merely look like text."""
-    kind = type(series.dtype).__name__
+    """Say whether a series has categories, or text that its library can number."""
+    kind, native = type(series.dtype).__name__, series.to_native()
+    # pandas' objects merely look like text, and Arrow cannot yet filter its views.
+    storage = str(native.type if series.implementation.is_pyarrow() else native.dtype)
     return kind in ("Categorical", "Enum") or (
-        kind == "String" and str(getattr(series.to_native(), "dtype", "")) != "object"
+        kind == "String" and not storage.startswith(("object", "string_view"))
     )
 
 
@@ -85,6 +91,8 @@ def _read_coded(name: str, series: Any) -> Levels:
     """Let the frame's own library number the values, which is quicker than listing them."""
     import narwhals.stable.v2 as narwhals
 
+    if hasattr(getattr(series.to_native(), "dtype", None), "pyarrow_dtype"):
+        series = narwhals.from_native(series.to_native().array.__arrow_array__(), series_only=True)
     declared, known = _declared_levels(series), ~series.is_null()
     present = series.filter(known)
     if present.dtype == narwhals.String and series.implementation.is_pandas():
@@ -140,7 +148,7 @@ def _read_objects(name: str, values: list[Any]) -> Column:
         return column
     numbers = lookup([as_number(level) for level in column.levels], column.codes)
     if families.keys() & {"naive", "aware"}:
-        zones = {zone_name(zone) for zone in {getattr(x, "tzinfo", None) for x in column.levels}}
+        zones = {zone_name(getattr(level, "tzinfo", None)) for level in column.levels}
         return Instants(numbers, zones.pop() if len(zones) == 1 else "UTC")
     return Numbers(numbers)
 

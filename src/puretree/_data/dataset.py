@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints
 from puretree._data.limits import MAX_CLASSES
+from puretree._data.tables import read_vector
+from puretree._data.targets import read_weights
 from puretree._errors import (
     BadTypeError,
     BadValueError,
@@ -103,10 +105,29 @@ class Dataset:
         )
         return Dataset(self.schema, arrays)
 
+    def with_weights(self, weights: Any) -> "Dataset":
+        """Return the same rows with other weights, one for each row. The schema stays.
+
+        >>> import puretree as pt
+        >>> data = pt.datasets.fish()
+        >>> pt.class_counts(data.with_weights(1 + 2 * (data.y == "yes"))).weights
+        (3.0, 6.0)
+        """
+        arrays = self._arrays._replace(
+            weights=read_weights("weights", read_vector("weights", weights))
+        )
+        if len(arrays.weights) != len(self):
+            raise BadValueError(f"weights has length {len(arrays.weights):,}, not {len(self):,}.")
+        if arrays.classes is not None and arrays.weights[arrays.classes < 0].any():
+            raise BadValueError(
+                "A class that had no weight is not in the schema. Call dataset again."
+            )
+        return Dataset(self.schema, arrays)
+
     def split(
         self, test_fraction: float, *, seed: int = 0, stratify: bool | None = None
     ) -> "tuple[Dataset, Dataset]":
-        """Part the rows at random into `(train, test)`, stratified unless the target is float.
+        """Part the rows at random into `(train, test)`; stratified, by default, unless y is float.
 
         >>> import puretree as pt
         >>> [len(part) for part in pt.datasets.penguins().split(0.25)]
@@ -117,6 +138,8 @@ class Dataset:
             raise BadValueError(
                 f"test_fraction={test_fraction!r} of {len(self)} rows leaves one part empty."
             )
+        if not isinstance(stratify, bool | np.bool_ | None):
+            raise BadTypeError("stratify must be True, False or None: it is always by the target.")
         if stratify is None:
             stratify = any(not isinstance(label, float) for label in self.schema.classes)
         size = min(max(round(len(self) * test_fraction), 1), len(self) - 1)

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,13 @@ from puretree._data.tables import (
 from puretree._data.targets import read_target, read_weights, used_levels
 from puretree._errors import BadTypeError, BadValueError, warn
 from puretree._tree.schema import Feature, Schema
+
+
+class Named(NamedTuple):
+    """A target that has lost its name on the way here."""
+
+    name: object
+    vector: Vector
 
 
 def dataset(
@@ -63,7 +70,7 @@ def dataset(
     if not columns:
         raise BadValueError("X has no feature columns.")
     mistakes.review_names(list(columns))
-    if target in columns and np.array_equal(columns[target], labels):
+    if target in columns and _is_same(target, columns[target], labels):
         warn(f"Column {target!r} of X is the target itself. Drop it, or pass y={target!r}.")
     cells = np.empty((len(columns), table.length))
     columns |= _copy_strided(
@@ -79,10 +86,17 @@ def dataset(
 
 
 def _is_name(value: object) -> bool:
-    return isinstance(value, str | numbers.Integral)
+    return isinstance(value, str | numbers.Integral) and not isinstance(value, bool)
+
+
+def _is_same(name: str, a: Vector, b: Vector) -> bool:
+    ours, theirs = read_levels(name, a), read_levels(name, b)
+    return ours.levels == theirs.levels and np.array_equal(ours.codes, theirs.codes)
 
 
 def _renamed(table: Table, names: Iterable[str]) -> dict[str, Vector]:
+    if not isinstance(names, Iterable):
+        raise BadTypeError(f"names={names!r} must be a list of names.")
     texts = [names] if isinstance(names, str) else [str(name) for name in names]
     require_distinct(texts)
     if len(texts) != len(table.columns):
@@ -114,12 +128,14 @@ def _categorical_names(categorical: Iterable[str | int] | bool, names: list[str]
 def _pick(role: str, given: Any, columns: dict[str, Vector], length: int) -> tuple[str, Vector]:
     """Return the name and values of `y` or `weights`."""
     if _is_name(given):
-        name = _resolve(given, list(columns), f"to use as {role}")
+        # weights=1 is likelier to mean "one each" than a position.
+        name = _resolve(given if role == "y" else str(given), list(columns), f"to use as {role}")
         return name, columns[name]
-    vector = read_vector(role, given)
+    vector = given.vector if isinstance(given, Named) else read_vector(role, given)
     if len(vector) != length:
-        raise BadValueError(f"{role} has length {len(vector):,}, but X has {length:,} rows.")
-    own = getattr(vector, "name", None)
+        hint = " To name a column, leave out the brackets." * (len(vector) == 1)
+        raise BadValueError(f"{role} has length {len(vector):,}, but X has {length:,} rows.{hint}")
+    own = getattr(given if isinstance(given, Named) else vector, "name", None)
     return (own if isinstance(own, str) and own else role), vector
 
 

@@ -1,7 +1,7 @@
 """Later tables and rows, matched to the schema that a tree was grown with."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,8 +27,8 @@ from puretree._data.columns import (
 )
 from puretree._data.dataset import Dataset, arrays_of, decode, target_numbers
 from puretree._data.mistakes import warn_of_unseen
-from puretree._data.tables import TableLike, default_names, no_such_column, read_table
-from puretree._errors import BadTypeError, BadValueError
+from puretree._data.tables import TableLike, default_names, named_cells, no_such_column, read_table
+from puretree._errors import BadTypeError, BadValueError, brief, warn
 from puretree._tree.schema import Feature, Schema, features_by_name
 
 
@@ -74,7 +74,13 @@ def match_classes(data: Dataset, classes: tuple[Any, ...]) -> Ints:
         else read_levels(data.schema.target, target_numbers(data))
     )
     known = level_codes(classes)
-    return np.array([*(known.get(level_key(x), -1) for x in labels.levels), -1])[labels.codes]
+    found = np.array([*(known.get(level_key(x), -1) for x in labels.levels), -1])
+    if (found < 0).all():
+        warn(
+            f"None of the labels of {data.schema.target!r} ({brief(labels.levels)}) is a class of "
+            f"the tree ({brief(classes)}), so every row counts as wrong. Spell them alike."
+        )
+    return found[labels.codes]
 
 
 class RowReader:
@@ -122,29 +128,29 @@ class RowReader:
 
 def _read_row(row: Any) -> tuple[bool, dict[str, Any]]:
     """Return whether a row names its cells, and the cells by name."""
-    if hasattr(row, "_asdict"):
-        row = row._asdict()
-    if isinstance(row, np.void) and row.dtype.names:
-        row = {name: row[name] for name in row.dtype.names}
-    unfit = isinstance(row, str | bytes | Set) or len(getattr(row, "shape", [0])) != 1
-    if unfit or not isinstance(row, Collection):
+    unfit = isinstance(row, str | bytes | Set) or len(getattr(row, "shape", ())) > 1
+    cells = None if unfit else named_cells(row)
+    if cells is None and (unfit or not isinstance(row, Collection)):
         raise BadTypeError(
             f"A row must be a mapping or a sequence of cells, not {type(row).__name__}. "
-            "For a table, use predict."
+            "For a table, use predict; for one of its rows, frame.iloc[i] or frame.row(i)."
         )
-    if isinstance(row, Mapping) or hasattr(row, "items"):
-        return True, {str(name): value for name, value in row.items()}
+    if cells is not None:
+        return True, {str(name): value for name, value in cells.items()}
     return False, dict(zip(default_names(len(row)), row, strict=True))
 
 
 def _sources(given: list[str], schema: Schema, *, named: bool) -> dict[str, str]:
-    """Map features to a table's columns: by name, unless one of the two has no real names."""
+    """Map features to a table's columns: by name, or by position if it has no real names."""
     wanted = [feature.name for feature in schema.features]
-    if named:
-        placeholders = default_names(len(given)), [str(i) for i in range(len(given))]
-        nameless = given in placeholders or wanted in placeholders
-        if not (nameless and len(given) == len(wanted) and set(given).isdisjoint(wanted)):
-            return {name: name for name in given}
+    is_numbered = given == [str(position) for position in range(len(wanted))]  # As pandas does.
+    if named and (not is_numbered or set(given) == set(wanted)):
+        return {name: name for name in given}
+    if named and not set(given).isdisjoint(wanted):
+        raise BadValueError(
+            f"The tree's features are {brief(wanted)}, but the columns are {brief(given)}, which "
+            "could be names or positions. Name them as in training, or pass an array."
+        )
     if len(given) != len(wanted):
         raise BadValueError(
             f"The tree has {len(wanted)} features, but got {len(given)} unnamed columns. "

@@ -62,7 +62,7 @@ def review_levels(name: str, levels: Sequence[Any], rows: int, *, chosen: bool) 
 
 def review_classes(name: str, classes: Sequence[Any], *, chosen: bool) -> None:
     """Warn about a target. Labels such as "1" and "2" are ordinary, so they pass."""
-    ordinary = all(isinstance(label, str) and label.isdecimal() for label in classes)
+    ordinary = all(isinstance(label, str) and label.lstrip("+-").isdecimal() for label in classes)
     review_levels(name, classes, sys.maxsize, chosen=chosen or ordinary)
 
 

@@ -72,24 +72,41 @@ def read_vector(what: str, vector: Any) -> Vector:
             raise BadValueError(f"{what} must be one column, but has the shape {array.shape}.")
         return array.reshape(-1)
     if isinstance(vector, str | bytes | Mapping | Set) or not isinstance(vector, Iterable):
+        hint = " For a single row, use predict_one." if what.startswith("Column") else ""
         raise BadTypeError(
-            f"{what} must be a list, array or series, not {type(vector).__name__}. "
-            "For a single row, use predict_one or wrap it in a list."
+            f"{what} must be a list, array or series with a value for each row, "
+            f"not {type(vector).__name__}.{hint}"
         )
     return _listed(vector)
 
 
+def named_cells(row: Any) -> Mapping[Any, Any] | None:
+    """Return a row's cells by name if it has names: a mapping, series, record or named tuple."""
+    if type(row) in (list, tuple):
+        return None
+    if isinstance(row, Mapping):
+        return row
+    if hasattr(row, "_fields"):
+        return dict(zip(row._fields, row, strict=True))
+    names = (
+        row.keys() if hasattr(row, "keys") else getattr(getattr(row, "dtype", None), "names", None)
+    )
+    return None if names is None else {name: row[name] for name in names}
+
+
 def no_such_column(name: str, names: Sequence[str], purpose: str) -> BadValueError:
     """Word the absence of a column, with its likeliest cause."""
-    hint = ""
+    hint, folded = "", {other.casefold(): other for other in names}
     joined = [sep for sep in ";\t|," for other in names if name in other.split(sep) != [other]]
     if joined:
         hint = f" The file may have been split wrongly: read it with sep={joined[0]!r}."
-    elif close := difflib.get_close_matches(name, names, n=1, cutoff=0.7):
-        hint = f" Did you mean {close[0]!r}?"
+    elif close := difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.7):
+        hint = f" Did you mean {folded[close[0]]!r}?"
     elif len(names) == 1 or any(other.startswith("Unnamed: ") for other in names):
         hint = " If the file has lines above its header, skip them (skiprows= in pandas)."
-    return BadValueError(f"There is no column {name!r} {purpose}. X has: {brief(names)}.{hint}")
+    return BadValueError(
+        f"There is no column {name!r} {purpose}. X has: {brief(names) or 'none'}.{hint}"
+    )
 
 
 def require_distinct(names: Sequence[str]) -> None:
@@ -136,9 +153,10 @@ def _from_array(array: NDArray[Any]) -> Table:
 
 
 def _from_rows(rows: list[Any]) -> Table:
-    if rows and all(isinstance(row, Mapping) for row in rows):
-        names = list({name: None for row in rows for name in row})
-        return _assemble(names, [[row.get(name) for row in rows] for name in names], len(rows))
+    records = [cells for row in rows if (cells := named_cells(row)) is not None]
+    if rows and len(records) == len(rows):
+        names = list({name: None for record in records for name in record})
+        return _assemble(names, [[x.get(name) for x in records] for name in names], len(rows))
     for number, row in enumerate(rows):
         if type(row) is not list and (
             isinstance(row, str | bytes | Mapping | Set) or not hasattr(row, "__len__")
@@ -152,8 +170,7 @@ def _from_rows(rows: list[Any]) -> Table:
                 f"X is ragged: row {number} has {len(row)} values, but row 0 has {len(rows[0])}. "
                 "Use None for a missing value."
             )
-    fields = getattr(rows[0], "_fields", None) if rows else None
-    return _assemble(fields, [list(column) for column in zip(*rows, strict=True)], len(rows))
+    return _assemble(None, [list(column) for column in zip(*rows, strict=True)], len(rows))
 
 
 def _assemble(names: Sequence[object] | None, vectors: list[Vector], length: int = 0) -> Table:

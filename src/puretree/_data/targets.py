@@ -46,11 +46,7 @@ def read_target(
     column = read_column(name, vector)
     numbers = _as_numbers(column) if isinstance(column, Levels) else column.values + 0.0
     absent = column.codes < 0 if isinstance(column, Levels) else np.isnan(column.values)
-    if absent.any():
-        raise BadValueError(
-            f"The target {name!r} is missing in {absent.sum():,} of {len(absent):,} rows, first in "
-            f"row {absent.argmax()}. Drop those rows, or fill them in."
-        )
+    require_present(name, absent)
     if numbers is not None and np.isinf(numbers).any():
         row = np.isinf(numbers).argmax()
         raise BadValueError(f"The target {name!r} is infinite in row {row}. Drop that row.")
@@ -71,6 +67,14 @@ def read_target(
     )
     mistakes.review_classes(name, classes, chosen=chosen or labels.declared)
     return classes, np.where(used, np.cumsum(used) - 1, -1)[labels.codes], numbers
+
+
+def require_present(name: str, absent: Flags) -> None:
+    if absent.any():
+        raise BadValueError(
+            f"The target {name!r} is missing in {absent.sum():,} of {len(absent):,} rows, first in "
+            f"row {absent.argmax()}. Drop those rows, or fill them in."
+        )
 
 
 def _could_be_classes(values: Floats) -> bool:

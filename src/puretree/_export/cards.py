@@ -51,9 +51,9 @@ def cards(tree: Tree, max_depth: int | None, row: Any) -> list[Card]:
             path = (*on_path[item.parent], item.position) if number else ()
             on_path |= {number: path} if path in visited else {}
         summary = item.node.summary
-        details = f"{word_share(summary.weight / total)} of rows" if summary.weight else "no rows"
+        details = f"{word_share(summary.weight / total)} of data" if summary.weight else "no rows"
         if isinstance(summary, ClassCounts) and summary.weight:
-            details = f"p = {confidence(summary):.2f}\n{details}"
+            details = f"prob. {confidence(summary):.2f}\n{details}"
         card = Card(
             parent=item.parent,
             depth=item.depth,

@@ -97,7 +97,7 @@ class Speller:
         """Spell a condition that is true just when it holds, and otherwise false or NULL."""
         if isinstance(condition, Membership):
             return self._membership(condition, feature)
-        name = self.name(feature)
+        name = self._ordered(feature)
         has_nan = feature.kind == "numeric" and not self.is_sqlite  # It sorts above every number.
         nan = self.number(math.nan) if has_nan else ""
         absent = f"{name} IS NULL" + f" OR {name} = {nan}" * has_nan
@@ -110,16 +110,22 @@ class Speller:
             tests.append(f"{name} <> {nan}")
         return " AND ".join(tests) or f"{name} IS NOT NULL"
 
+    def _ordered(self, feature: Feature) -> str:
+        """Spell an ordered column. SQLite imports a CSV file as text, with '' for its gaps."""
+        if not self.is_sqlite:
+            return self.name(feature)
+        column = f"NULLIF({self.name(feature)}, '')"
+        return f"CAST({column} AS REAL)" if feature.kind == "numeric" else column
+
     def _bounds(self, interval: Interval, feature: Feature) -> list[str]:
         ends = (">", interval.low), ("<=", interval.high)
         return [sign.join(self._sides(feature, end)) for sign, end in ends if math.isfinite(end)]
 
     def _sides(self, feature: Feature, threshold: float) -> tuple[str, str]:
         """Spell a column and a threshold so that they compare as they do in `predict`."""
-        column = self.name(feature)
+        column = self._ordered(feature)
         if feature.kind == "numeric":
-            rounds = self.is_sqlite and abs(threshold) >= 2**53  # SQLite compares integers exactly.
-            column, value = f"CAST({column} AS REAL)" if rounds else column, self.number(threshold)
+            value = self.number(threshold)
         elif not self.is_sqlite:
             value = self.value(from_micros(threshold, feature.time_zone and "UTC"))
         elif feature.time_zone:

@@ -11,9 +11,11 @@ import numbers
 READERS = '''\
 def _read(row):
     """Return the cells that the tree tests, with None for missing ones."""
-    if not hasattr(row, "items"):
-        row = dict(zip(FEATURES, row, strict=True))
-    row = {str(name): value for name, value in row.items()}
+    if hasattr(row, "keys"):
+        row = {str(name): row[name] for name in row.keys()}
+    else:
+        names = getattr(row, "_fields", None) or getattr(getattr(row, "dtype", None), "names", None)
+        row = dict(zip(names or FEATURES, row, strict=True))
     return {name: read(_plain(row[name])) for name, read in _READERS.items()}
 
 

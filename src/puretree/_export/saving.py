@@ -48,6 +48,8 @@ def from_json(text: str | bytes, *, expect: type | None = None) -> Tree:
         raise BadTypeError(
             f"text must be JSON text, not {type(text).__name__}. For a file use load."
         )
+    if isinstance(text, str) and text.endswith(".json"):
+        raise BadValueError(f"{text[-60:]!r} is a file's name, not JSON. Use load.")
     _require_small(len(text))
     return read_document(
         loads(text.removeprefix("\ufeff") if isinstance(text, str) else text), expect

@@ -32,7 +32,7 @@ def write_scalar(value: Any) -> Any:
         return [write_scalar(part) for part in value]
     raise BadTypeError(
         f"The label or level {value!r}, of type {kind.__name__}, cannot be saved. Grow the tree on "
-        "strings, numbers, booleans, dates or times."
+        "strings (astype(str) makes them), numbers, booleans, dates or times."
     )
 
 

@@ -37,9 +37,9 @@ def to_sql(tree: Tree, *, dialect: Dialect) -> str:
     in SQLite dates as ISO 8601 text.
 
     >>> import puretree as pt
-    >>> print(pt.to_sql(pt.cart(pt.dataset({"age": [30, 35]}, ["a", "b"])), dialect="sqlite"))
+    >>> print(pt.to_sql(pt.cart(pt.dataset({"plan": ["p", "q"]}, ["a", "b"])), dialect="duckdb"))
     CASE
-      WHEN (`age` <= 32.5 OR `age` IS NULL) THEN 'a'
+      WHEN ("plan" NOT IN ('q') OR "plan" IS NULL) THEN 'a'
       ELSE 'b'
     END
     """

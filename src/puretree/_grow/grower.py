@@ -22,12 +22,15 @@ from puretree._jit import kernel
 from puretree._progress import progress_bar
 from puretree._tree.tree import Tree
 
+_FEW_CLASSES = 100
+
 
 def grow(data: Dataset, recipe: Recipe, *, progress: bool, threads: int | None) -> Tree:
     with Workers(threads) as workers:
         job, rows, entries = prepare(data, recipe, workers)
         count = len(rows.ids)
         _review_weights(job, count)
+        _review_classes(job, count)
         growth = _Growth(job, root_frontier(job, rows, entries))
         del rows, entries  # So that each level's arrays are freed as the next ones are made.
         with progress_bar(progress, "growing", count, " rows") as advance:
@@ -103,4 +106,13 @@ def _review_weights(job: Job, rows: int) -> None:
             f"The weights of {rows:,} rows sum to {job.weight:.3g}, but a split needs a weight of "
             f"{needed:.3g} (min_leaf, min_split), so the tree is one leaf. Weights are "
             "frequencies: scale them to average 1, or lower those limits."
+        )
+
+
+def _review_classes(job: Job, rows: int) -> None:
+    classes = job.schema.classes
+    if len(classes) > max(_FEW_CLASSES, rows / 2) and isinstance(classes[0], int | float):
+        warn(
+            f"The target {job.schema.target!r} has {len(classes):,} different numbers in {rows:,} "
+            "rows, and each is treated as a class. If they are amounts, use cart_regression."
         )

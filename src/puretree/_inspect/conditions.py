@@ -7,7 +7,8 @@ from typing import Any, TypeAlias, final
 from attrs import field, frozen
 
 from puretree._data.cells import as_level, level_key, ordered_value, plain
-from puretree._errors import BadValueError
+from puretree._data.tables import named_cells
+from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.cuts import Cut, word_cut
 from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit, level_groups
 from puretree._tree.schema import Feature, features_by_name
@@ -195,7 +196,9 @@ def leaf_boxes(tree: Tree[S]) -> Iterator[tuple[list[int], Leaf[S], Box]]:
 
 
 def all_hold(conditions: Iterable[Condition], row: Mapping[Any, Any]) -> bool:
-    cells = {str(name): value for name, value in row.items()}
+    if (named := named_cells(row)) is None:
+        raise BadTypeError(f"The row must map names to values, not be a {type(row).__name__}.")
+    cells = {str(name): value for name, value in named.items()}
     try:
         return all(condition.holds(cells[condition.feature]) for condition in conditions)
     except KeyError as error:

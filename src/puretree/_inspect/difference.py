@@ -1,7 +1,7 @@
 """Where two trees disagree."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, final
 
 import attrs
@@ -19,7 +19,7 @@ from puretree._inspect.conditions import (
     other_levels,
     word_conditions,
 )
-from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit
+from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit, level_groups
 from puretree._tree.schema import Feature, features_by_name
 from puretree._tree.times import from_micros, to_micros
 from puretree._tree.tree import Tree, classifies
@@ -67,7 +67,7 @@ def diff(a: Tree, b: Tree) -> tuple[Region, ...]:
         raise BadTypeError("diff needs two classification trees or two regression trees.")
     features = _common_features(a, b)
     anything = {name: _example(None, feature) for name, feature in features.items()}
-    regions = []
+    router, regions = _Router(features), []
     pending: list[tuple[Node, Node, Box]] = [(a.root, b.root, {})]
     while pending:
         left, right, box = pending.pop()
@@ -75,10 +75,10 @@ def diff(a: Tree, b: Tree) -> tuple[Region, ...]:
             continue
         # Both trees go down together, so that a test they share is settled at once.
         if not isinstance(left, Leaf):
-            for child, smaller in reversed(list(_branches(left, box, features))):
-                pending.append((child, _settled(right, smaller, features), smaller))
+            for child, smaller in reversed(list(router.branches(left, box))):
+                pending.append((child, router.settled(right, smaller), smaller))
         elif not isinstance(right, Leaf):
-            pending += [(left, *branch) for branch in _branches(right, box, features)][::-1]
+            pending += [(left, *branch) for branch in router.branches(right, box)][::-1]
         elif (predictions := (left.summary.prediction, right.summary.prediction))[0] != predictions[
             1
         ]:
@@ -93,25 +93,43 @@ def diff(a: Tree, b: Tree) -> tuple[Region, ...]:
     return tuple(regions)
 
 
-def _branches(split: Split, box: Box, features: dict[str, Feature]) -> Iterator[tuple[Node, Box]]:
-    """Yield the children that some row of the box reaches, each with its part of the box."""
-    feature = features[split.feature]
-    if isinstance(split, ThresholdSplit):  # Two trees' cuts often lie in one gap: print them whole.
-        split = attrs.evolve(split, gap=None)
-    for child, condition in zip(split.children, branch_conditions(split, feature), strict=True):
-        smaller = narrowed(box, condition)
-        if _example(smaller[feature.name], feature) is not _NOTHING:
-            yield child, smaller
+class _Router:
+    """Sends boxes through splits. Each is indexed once, for it may have many branches."""
 
+    def __init__(self, features: dict[str, Feature]) -> None:
+        self.features = features
+        self.indexed: dict[int, tuple[list[Condition], dict[Any, int]]] = {}
 
-def _settled(node: Node, box: Box, features: dict[str, Feature]) -> Node:
-    """Pass the tests whose outcome the box already decides."""
-    while not isinstance(node, Leaf) and node.feature in box:
-        reached = list(_branches(node, box, features))
-        if len(reached) != 1 or reached[0][1][node.feature] != box[node.feature]:
-            break
-        node = reached[0][0]
-    return node
+    def index(self, split: Split) -> tuple[list[Condition], dict[Any, int]]:
+        feature = self.features[split.feature]
+        if isinstance(split, ThresholdSplit):
+            # Two trees' cuts often lie in one gap, so they are printed in full.
+            return branch_conditions(attrs.evolve(split, gap=None), feature), {}
+        branch_of = {x: branch for branch, group in enumerate(level_groups(split)) for x in group}
+        return branch_conditions(split, feature), branch_of
+
+    def branches(self, split: Split, box: Box) -> Iterator[tuple[Node, Box]]:
+        """Yield the children that some row of the box reaches, each with its part of the box."""
+        if id(split) not in self.indexed:
+            self.indexed[id(split)] = self.index(split)
+        (conditions, branch_of), known = self.indexed[id(split)], box.get(split.feature)
+        candidates: Iterable[int] = range(len(conditions))
+        if isinstance(known, Membership) and not known.negated:
+            taken = {branch_of.get(level, split.missing) for level in known.levels}
+            candidates = sorted(branch for branch in taken if branch is not None)
+        for branch in candidates:
+            smaller = narrowed(box, conditions[branch])
+            if _example(smaller[split.feature], self.features[split.feature]) is not _NOTHING:
+                yield split.children[branch], smaller
+
+    def settled(self, node: Node, box: Box) -> Node:
+        """Pass the tests whose outcome the box already decides."""
+        while not isinstance(node, Leaf) and node.feature in box:
+            reached = list(self.branches(node, box))
+            if len(reached) != 1 or reached[0][1][node.feature] != box[node.feature]:
+                break
+            node = reached[0][0]
+        return node
 
 
 def _common_features(a: Tree, b: Tree) -> dict[str, Feature]:

@@ -24,6 +24,7 @@ class Cut(NamedTuple):
 def word_cut(cut: Cut, feature: Feature, value: float = math.nan) -> str:
     """Print the shortest cut that parts the gap, and leaves `value` on the side where it goes."""
     threshold, gap = cut
+    exact = word_value(threshold, feature)
     if gap is not None:
         low, high = gap
         low = value if low < value <= threshold else low
@@ -31,8 +32,10 @@ def word_cut(cut: Cut, feature: Feature, value: float = math.nan) -> str:
         dated = feature.kind == "datetime"
         for pair in _round_times(threshold, feature) if dated else _round_numbers(threshold, gap):
             if parting := [candidate for candidate in pair if low <= candidate < high]:
-                return word_value(min(parting, key=lambda x: abs(x - threshold)), feature)
-    return word_value(threshold, feature)
+                short = word_value(min(parting, key=lambda x: abs(x - threshold)), feature)
+                # Release 8 cuts at a training value, which is shown if it takes no more room.
+                return min(exact, short, key=len) if threshold == gap[0] else short
+    return exact
 
 
 def word_value(value: float, feature: Feature) -> str:

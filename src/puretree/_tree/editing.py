@@ -7,6 +7,7 @@ from typing import Any, cast
 import attrs
 
 from puretree._errors import BadTypeError, BadValueError
+from puretree._tree.deep import Deep
 from puretree._tree.nodes import Leaf, Node, NodePath
 from puretree._tree.summaries import (
     ClassCounts,
@@ -29,6 +30,8 @@ def with_children(node: Node[S], children: Sequence[Node[S]]) -> Node[S]:
     >>> pt.with_children(root, root.children) is root
     True
     """
+    if not isinstance(node, Deep):
+        raise BadTypeError(f"node must be a node, such as tree.root, not {type(node).__name__}.")
     children = tuple(children)
     if len(children) != len(node.children):
         raise BadValueError(f"This node takes {len(node.children)} children, not {len(children)}.")

@@ -1,6 +1,7 @@
 """Dates and datetimes as microseconds since the epoch, and back."""
 
 import datetime as dt
+import functools
 import math
 import re
 import zoneinfo
@@ -32,6 +33,7 @@ def from_micros(micros: float, time_zone: str | None) -> dt.datetime:
     return moment.replace(tzinfo=dt.UTC).astimezone(zone_named(time_zone))
 
 
+@functools.lru_cache
 def zone_named(name: str) -> dt.tzinfo:
     """Look a zone up. It serves only to show instants, so UTC stands in for an unknown one."""
     try:

@@ -10,6 +10,7 @@ from puretree._tree.nodes import Node
 from puretree._tree.notebook import to_html
 from puretree._tree.schema import Schema
 from puretree._tree.summaries import ClassCounts, Moments, S
+from puretree._tree.text import as_text
 
 
 @final
@@ -25,12 +26,20 @@ class Tree(Generic[S]):
             raise BadTypeError(f"root must be a node, not {type(self.root).__name__}.")
         require_type("schema", self.schema, Schema, "Take it from a Dataset or another tree.")
 
+    def __str__(self) -> str:
+        return as_text(self.root, self.schema)
+
     def _repr_html_(self) -> str:
         return to_html(self.root, self.schema)
 
 
 def require_tree(tree: object) -> None:
-    require_type("tree", tree, Tree, "Grow one with cart, c45, id3 or cart_regression.")
+    if not isinstance(tree, Tree):
+        held = [name for name in ("tree", "tree_") if name in dir(tree)]
+        remedy = (
+            f"Pass its .{held[0]}." if held else "Grow one with cart, c45, id3 or cart_regression."
+        )
+        require_type("tree", tree, Tree, remedy)
 
 
 def classifies(tree: Tree) -> TypeGuard[Tree[ClassCounts]]:

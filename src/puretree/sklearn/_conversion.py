@@ -31,8 +31,8 @@ def from_sklearn(
     """Convert a fitted `DecisionTreeClassifier` or `DecisionTreeRegressor`; no prediction changes.
 
     scikit-learn rounds inputs to float32, so each threshold moves to the last float64 that it
-    would send left. It records the spread within leaves only under squared error; under other
-    criteria their `sse` is 0.
+    would send left. Under criteria other than squared error it records no moments: a leaf's `mean`
+    is then its prediction and its `sse` is 0, so prune such a tree with `prune_rep`, not on risk.
 
     >>> import puretree as pt
     >>> from sklearn.tree import DecisionTreeClassifier

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias
 
-import attrs
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -13,9 +12,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, column_or_1d
 
 from puretree._arrays import Floats
+from puretree._data.columns import read_levels
 from puretree._data.dataset import label_array
-from puretree._data.encoding import dataset
-from puretree._data.tables import TableLike
+from puretree._data.encoding import Named, dataset
+from puretree._data.tables import TableLike, read_table
+from puretree._data.targets import require_present
 from puretree._errors import BadValueError
 from puretree._grow.builders import c45, cart, cart_regression, id3
 from puretree._inspect.importances import feature_importances
@@ -53,7 +54,12 @@ class _Estimator(BaseEstimator, Generic[T]):  # type: ignore[misc]
         return np.array(list(feature_importances(self.tree_, criterion=criterion).values()))  # type: ignore[arg-type]
 
     def _fit(self, X: TableLike, y: NDArray[Any], weights: Floats, given_y: object) -> Self:
-        data = dataset(X, y, weights=weights, categorical=self.categorical)
+        data = dataset(
+            X,
+            Named(getattr(given_y, "name", None), y),
+            weights=weights,
+            categorical=self.categorical,
+        )
         options = {
             name: value
             for name, value in self.get_params(deep=False).items()
@@ -63,15 +69,20 @@ class _Estimator(BaseEstimator, Generic[T]):  # type: ignore[misc]
         if pruning == "auto":
             pruning = self._usual_pruning if self.max_depth is None else None
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        tree = grow_pruned(functools.partial(type(self)._builder, **options), data, pruning, seed)
-        if isinstance(target := getattr(given_y, "name", None), str):
-            tree = Tree(root=tree.root, schema=attrs.evolve(tree.schema, target=target))
-        self.tree_ = tree
+        self.tree_ = grow_pruned(
+            functools.partial(type(self)._builder, **options), data, pruning, seed
+        )
         return self
 
     def _table(self, X: TableLike) -> TableLike:
         check_is_fitted(self)
-        return checked_table(self, X, reset=False)
+        table = checked_table(self, X, reset=False)
+        if hasattr(table, "columns") and not hasattr(
+            self, "feature_names_in_"
+        ):  # Match by position.
+            names = [feature.name for feature in self.tree_.schema.features]
+            return dict(zip(names, read_table(table).columns.values(), strict=True))
+        return table
 
     def _read(
         self, X: TableLike, y: Any, sample_weight: Any
@@ -81,9 +92,10 @@ class _Estimator(BaseEstimator, Generic[T]):  # type: ignore[misc]
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         table = checked_table(self, X, reset=True)
-        targets = check_array(
-            column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
-        )
+        targets = column_or_1d(y, warn=True)
+        if targets.dtype == object:  # scikit-learn would fail on sorting None.
+            require_present("y", read_levels("y", targets).codes < 0)
+        targets = check_array(targets, ensure_2d=False, dtype=None, input_name="y")
         return table, targets, frequencies(sample_weight, len(targets))
 
 

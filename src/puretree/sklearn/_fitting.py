@@ -14,6 +14,7 @@ from puretree._data.targets import read_weights
 from puretree._errors import BadValueError, require_choice
 from puretree._prune.ccp import prune_ccp
 from puretree._prune.ebp import prune_ebp
+from puretree._prune.folds import MOSTLY_COPIES
 from puretree._prune.pep import prune_pep
 from puretree._prune.selection import select_ccp
 from puretree._tree.summaries import ClassCounts, S
@@ -27,7 +28,6 @@ Pruning: TypeAlias = (
 )
 
 _FOLDS = 10
-_MOSTLY_COPIES = 4  # Weight for each distinct row.
 
 
 def checked_table(estimator: Any, X: TableLike, *, reset: bool) -> TableLike:
@@ -77,7 +77,7 @@ def _folds(data: Dataset, seed: int) -> Ints | int:
         np.ascontiguousarray(cells).view(f"V{cells[0].nbytes}"), return_inverse=True
     )
     distinct = int(copy_of.max()) + 1
-    if distinct < 2 or data.weights.sum() > _MOSTLY_COPIES * distinct:
+    if distinct < 2 or data.weights.sum() > MOSTLY_COPIES * distinct:
         return _FOLDS
     folds = np.zeros(len(data), np.int64)
     folds[counted] = np.random.default_rng(seed).permutation(distinct)[copy_of.ravel()] % _FOLDS

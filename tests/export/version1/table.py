@@ -1,4 +1,4 @@
-"""The rows on which the saved trees in this folder were grown. Nothing in this folder may change."""
+"""The rows on which the saved trees in this folder were grown. Nothing here may change."""
 
 import datetime as dt
 from decimal import Decimal
