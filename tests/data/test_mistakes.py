@@ -100,6 +100,7 @@ def test_a_later_row_that_does_not_fit_is_refused(predict, trained_on, row, mess
         (["1,5", "2,25"], "numbers, but '1,5', '2,25' made it text"),
         ([1.5, 2, "n/a"], "numbers, but 'n/a'"),
         (["$1,200.50", "15%"], "looks like numbers"),
+        ([f"{i}.5 mm" for i in range(12)], "numbers, but '0.5 mm'"),
         (["1", "2"], "looks like numbers"),
         (["2020-01-31", "2020-02-01"], "dates read as text"),
         (["31.01.2020", "1.2.2020"], "dates read as text"),

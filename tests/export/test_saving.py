@@ -70,6 +70,10 @@ def test_a_file_saved_again_on_windows_loads(tmp_path, encoding):
     assert pt.load(str(tmp_path / "tree.json")) == pt.from_json("\ufeff" + pt.to_json(tree)) == tree
 
 
+def test_whole_numbers_may_have_a_point():
+    assert pt.from_json(pt.to_json(FISH).replace("[3, 4]", "[3.0, 4.0]")) == FISH
+
+
 def test_expect_is_checked():
     assert pt.from_json(pt.to_json(FISH), expect=pt.ClassCounts) == FISH
     with pytest.raises(TypeError, match="holds ClassCounts, but expect=Moments"):

@@ -1,5 +1,6 @@
 """Warnings for what is probably a mistake in a table: at most one for each column."""
 
+import os.path
 import re
 import sys
 import unicodedata
@@ -44,6 +45,7 @@ _DATE = re.compile(
     r"|[A-Za-z]{3,9} \d\d?, \d{4})(?:[ T]\d\d?:\d\d.*)?"
 )
 _ID_NAME = re.compile(r"(?i:id|index|row|unnamed: 0|.*[ _]id)|.*[a-z]I[dD]")
+_FEW_LEVELS = 10
 _FEWEST_IDS = 20  # Fewer distinct values than this prove nothing.
 
 
@@ -92,6 +94,9 @@ def warn_of_unseen(unseen: dict[str, list[Any]]) -> None:
 def _misread(texts: list[str], levels: Sequence[Any]) -> str | None:
     """Recognise numbers or dates that a few odd cells, or their spelling, turned into text."""
     meant = [text.strip() for text in texts if text.strip().casefold() not in _PLACEHOLDERS]
+    if len(meant) > _FEW_LEVELS:  # Many values that end alike, as "38.6 mm" does, have a unit.
+        unit = os.path.commonprefix([text[::-1] for text in meant])[::-1].lstrip("0123456789.,")
+        meant = [text.removesuffix(unit) for text in meant]
     others = [family(level) for level in levels if not isinstance(level, str)]
     half = (len(meant) + len(others)) / 2
     dates = sum(bool(_DATE.fullmatch(text)) for text in meant)

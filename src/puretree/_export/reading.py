@@ -81,12 +81,17 @@ def _number(value: Any) -> float:
     return float(value)
 
 
+def _whole(value: Any) -> int:
+    if type(value) not in (int, float) or value != value // 1:
+        raise ValueError("expected a whole number")
+    return int(value)  # JSON does not tell 1 from 1.0, and some tools write the point.
+
+
 def _as_it_is(value: Any) -> Any:
     return value
 
 
 _text = _exactly(str, "a string")
-_whole = _exactly(int, "a whole number")
 _list: Callable[[Any], list[Any]] = _exactly(list, "a list")
 _scalars, _numbers = _many(read_scalar), _many(_number)
 
