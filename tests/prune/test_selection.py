@@ -77,6 +77,7 @@ def test_it_prints_as_a_table_of_bounded_length():
     assert long.count("\n") < 60
     assert "<- chosen" in long
     assert "steps are not shown" in long
+    assert long.splitlines()[-2].split()[1] == "0"  # The largest tree is always shown.
 
 
 @pytest.mark.parametrize(

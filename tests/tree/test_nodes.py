@@ -4,7 +4,7 @@ import attrs
 import pytest
 
 import puretree as pt
-from tests.making import SCHEMA, counts, cut, fan, leaf, tree_of
+from tests.making import SCHEMA, chain, counts, cut, fan, leaf, tree_of
 
 TREE = tree_of(cut(1.5, leaf(3, 0), fan(leaf(0, 2), leaf(1, 0), leaf(0, 4))))
 
@@ -116,3 +116,9 @@ def test_edits_that_do_not_fit_are_refused():
         pt.Tree(root=TREE, schema=SCHEMA)
     with pytest.raises(pt.PuretreeError, match="schema must be a Schema"):
         pt.Tree(root=TREE.root, schema=None)
+
+
+def test_a_long_repr_stops_at_500_nodes():
+    text = repr(chain(300).root)
+    assert (text.count("summary="), text.count("(") - text.count(")")) == (500, 0)
+    assert ", ...))" in text

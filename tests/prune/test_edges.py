@@ -1,0 +1,83 @@
+"""The boundaries of each pruning rule."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import puretree as pt
+from puretree._prune import folds
+from puretree._prune.pouring import Sample, added_errors
+from tests.making import cut, fan, leaf, tree_of, xy
+
+
+@pytest.mark.parametrize(
+    ("children", "is_pruned"),
+    [
+        ([(1, 0), (0, 0.5)], True),  # As a leaf 1; as a split 1, with an error of 0.58.
+        ([(0.25, 0), (0, 0.25), (0, 0)], True),  # The charge exceeds the weight.
+        ([(6, 0), (0, 1)], True),  # 1.5 against 1 + 0.93.
+        ([(6, 0), (0, 2)], False),  # 2.5 against 1 + 0.94.
+        ([(2, 0), (0, 2), (0, 0)], False),  # 2.5 against 1.5 + 0.97.
+    ],
+)
+def test_pep_at_its_boundary(children, is_pruned):
+    tree = tree_of(fan(*(leaf(*weights) for weights in children)))
+    assert (pt.leaf_count(pt.prune_pep(tree)) == 1) == is_pruned
+
+
+def test_pep_prunes_on_an_exact_tie():
+    """E = 3 and N = 12 give an error of exactly 1.5, and the leaf is charged 4.5."""
+    tie, heavier = (tree_of(fan(leaf(7, 1), leaf(1, b))) for b in (3, 3.25))
+    assert [pt.leaf_count(pt.prune_pep(tree)) for tree in (tie, heavier)] == [1, 2]
+
+
+def test_simplify_keeps_a_label_that_the_parent_lost_on_a_tie():
+    tied = pt.Leaf(summary=pt.ClassCounts(prediction="b", weights=(1.0, 1.0)))
+    merged = pt.simplify(tree_of(cut(0, tied, tied)))
+    assert merged.root.summary == pt.ClassCounts(prediction="b", weights=(2.0, 2.0))
+
+
+@pytest.mark.parametrize(
+    ("weight", "errors", "expected"),
+    [
+        (6, 0, 1.238),
+        (1, 0, 0.75),
+        (16, 1, 1.476),
+        (2, 1.5, 0.5),
+        (1.2, 0.5, 0.511),
+        (0.5, 0.25, 0.352),
+    ],
+)
+def test_c45s_added_errors(weight, errors, expected):
+    assert added_errors(weight, errors, Sample(None, None, 0.25, 0.67449)) == approx(
+        expected, abs=1e-3
+    )
+
+
+def test_ebp_ignores_rows_of_no_weight():
+    x, y = [*range(12), 3], "aaaaabaabbbbc"
+    data = xy(x, y, weights=[1] * 12 + [0])
+    assert pt.prune_ebp(pt.cart(data), data) == pt.prune_ebp(pt.cart(data), xy(x[:12], y[:12]))
+
+
+@pytest.mark.parametrize(
+    ("columns", "weight", "is_counts"),
+    [
+        ([[0, 0, 1, 1], [0, 1, 0, 1]], 5, True),
+        ([[0, 0, 1, 1], [0, 1, 0, 1]], 10**9, True),
+        ([[0, 0, 1, 1], [0, 1, 0, 1]], 4, False),
+        ([[0, 0, 1, 1], [0, 1, 0, 1]], 5.5, False),
+        ([[0, 0, 1, 1], [0, 1, 0, 1]], 2**31, False),
+        ([[0, 1, 2, 2]], 5, False),
+        ([[0, 0, 1, 1]] * 4, 5, True),
+        ([[0, 0, 1, 1]] * 5, 5, False),
+    ],
+)
+def test_what_is_a_table_of_counts(columns, weight, is_counts):
+    data = pt.dataset(np.array(columns).T, [0, 1, 1, 0], weights=[weight] * 4)
+    dealt = folds.deal(data, 3, 0, stratify=True)
+    assert (len(dealt.data) > 4) == is_counts
+    assert math.isclose(dealt.data.weights.sum(), 4 * weight)
+    assert dealt.data == folds.deal(data, 3, 0, stratify=True).data
