@@ -41,7 +41,7 @@ def read_table(table: TableLike) -> Table:
     if isinstance(table, Mapping):
         vectors = [read_vector(f"Column {name!r}", column) for name, column in table.items()]
         return _assemble(list(table), vectors)
-    if (frame := _as_frame(table)) is not None:
+    if hasattr(frame := _wrap(table), "columns"):
         return _assemble(frame.columns, list(frame.iter_columns()), len(frame))
     if hasattr(table, "__array__"):
         return _from_array(_unmasked(table))
@@ -56,12 +56,13 @@ def read_vector(what: str, vector: Any) -> Vector:
     """Accept a list, array or series, or a table of one column."""
     if isinstance(vector, list):
         return vector
-    if (frame := _as_frame(vector, allow_series=True)) is not None:
-        if not hasattr(frame, "columns"):
-            return frame
-        vector = frame.get_column(frame.columns[0]) if len(frame.columns) == 1 else frame
-        if vector is not frame:
-            return vector
+    if (wrapped := _wrap(vector)) is not None:
+        if not hasattr(wrapped, "columns"):
+            return wrapped
+        if len(wrapped.columns) == 1:
+            return wrapped.get_column(wrapped.columns[0])
+        raise BadValueError(f"{what} must be one column, but has {len(wrapped.columns)}.")
+    # narwhals takes these only as parts of a series.
     if type(vector).__name__ in ("Categorical", "CategoricalIndex", "DatetimeIndex"):
         return read_vector(what, sys.modules["pandas"].Series(vector))
     if type(vector).__module__.startswith("pyarrow"):
@@ -97,8 +98,7 @@ def named_cells(row: Any) -> Mapping[Any, Any] | None:
 def no_such_column(name: str, names: Sequence[str], purpose: str) -> BadValueError:
     """Word the absence of a column, with its likeliest cause."""
     hint, folded = "", {other.casefold(): other for other in names}
-    joined = [sep for sep in ";\t|," for other in names if name in other.split(sep) != [other]]
-    if joined:
+    if joined := [x for x in ";\t|," for other in names if x in other and name in other.split(x)]:
         hint = f" The file may have been split wrongly: read it with sep={joined[0]!r}."
     elif close := difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.7):
         hint = f" Did you mean {folded[close[0]]!r}?"
@@ -114,8 +114,8 @@ def require_distinct(names: Sequence[str]) -> None:
         raise BadValueError(f"Column names are repeated: {brief(repeated)}. Rename or drop them.")
 
 
-def _as_frame(native: Any, *, allow_series: bool = False) -> Any:
-    """Wrap a frame library's object in narwhals; `None` for anything else."""
+def _wrap(native: Any) -> Any:
+    """Wrap a frame or a series in narwhals; `None` for anything else."""
     if not any(kind.__module__.startswith(_FRAME_LIBRARIES) for kind in type(native).__mro__):
         return None
     import narwhals.stable.v2 as narwhals
@@ -130,8 +130,7 @@ def _as_frame(native: Any, *, allow_series: bool = False) -> Any:
             [str(name) for name in (native.column_names if is_arrow else native.columns)]
         )
     wrapped = narwhals.from_native(native, pass_through=True, allow_series=True)
-    wanted = (narwhals.DataFrame, narwhals.Series) if allow_series else narwhals.DataFrame
-    return wrapped if isinstance(wrapped, wanted) else None
+    return wrapped if isinstance(wrapped, narwhals.DataFrame | narwhals.Series) else None
 
 
 def _unmasked(table: Any) -> NDArray[Any]:

@@ -20,7 +20,7 @@ from puretree._errors import (
     warn,
 )
 from puretree._progress import progress_bar
-from puretree._prune.ccp import CcpStep, ladder_of
+from puretree._prune.ccp import CcpStep, Ladder, ladder_of
 from puretree._prune.folds import Folds, deal, read_folds
 from puretree._prune.heldout import step_losses
 from puretree._prune.risks import Risk
@@ -102,25 +102,9 @@ def select_ccp(
     with progress_bar(progress, "cross-validating", count + 1, " trees") as advance:
         ladder = ladder_of(builder(data), risk)
         advance(1)
-        is_classifier = classifies(ladder.tree)
         if isinstance(plan, int):
-            plan = deal(data, plan, seed, stratify=is_classifier)
-        # A step is tried at the geometric middle of its range. The root's has no end, so it is
-        # tried, as in rpart, at ten times its start.
-        middles = [math.sqrt(a) * math.sqrt(b) for a, b in itertools.pairwise(ladder.alphas)]
-        unit = 1.0 if is_classifier else math.sqrt(ladder.risks[-1]) or 1.0
-        test = functools.partial(
-            _test_fold, builder, plan, [*middles, 10 * ladder.alphas[-1]], risk, unit
-        )
-        sums = np.zeros((2, len(ladder.alphas)))
-        for fold, losses in enumerate(
-            (map if executor is None else executor.map)(test, range(plan.number))
-        ):
-            sums += losses
-            advance(fold + 2)
-    weight = data.weights.sum()
-    errors = sums[0] / weight * unit**2
-    spreads = np.sqrt(np.maximum(sums[1] - sums[0] ** 2 / weight, 0.0)) / weight * unit**2
+            plan = deal(data, plan, seed, stratify=classifies(ladder.tree))
+        errors, spreads = _cross_validate(builder, ladder, plan, risk, executor, advance)
     steps = ladder.steps()
     chosen = steps[_choose(errors, spreads, rule)]
     return Selection(
@@ -130,6 +114,31 @@ def select_ccp(
         errors=tuple(errors.tolist()),
         standard_errors=tuple(spreads.tolist()),
     )
+
+
+def _cross_validate(
+    builder: Callable[[Dataset], Tree],
+    ladder: Ladder,
+    plan: Folds,
+    risk: Risk | None,
+    executor: Executor | None,
+    advance: Callable[[float], None],
+) -> tuple[Floats, Floats]:
+    """Return each step's held-out loss per unit of weight, and its standard error."""
+    # A step is tried at the geometric middle of its range. The root's has no end, so it is
+    # tried, as in rpart, at ten times its start.
+    alphas = [math.sqrt(a) * math.sqrt(b) for a, b in itertools.pairwise(ladder.alphas)]
+    alphas.append(10 * ladder.alphas[-1])
+    unit = 1.0 if classifies(ladder.tree) else math.sqrt(ladder.risks[-1]) or 1.0
+    test = functools.partial(_test_fold, builder, plan, alphas, risk, unit)
+    results = (map if executor is None else executor.map)(test, range(plan.number))
+    sums = np.zeros((2, len(alphas)))
+    for trees_grown, losses in enumerate(results, 2):
+        sums += losses
+        advance(trees_grown)
+    weight = plan.data.weights.sum()
+    spreads = np.sqrt(np.maximum(sums[1] - sums[0] ** 2 / weight, 0.0))
+    return sums[0] / weight * unit**2, spreads / weight * unit**2
 
 
 def _test_fold(
