@@ -43,6 +43,8 @@ COLUMNS = {
 Y = RNG.integers(0, 3, SIZE).tolist()
 ROWS = list(zip(*COLUMNS.values(), strict=True))
 ARROW = pa.table(COLUMNS)
+# Older Polars turns the datetimes that it is given into UTC.
+POLARS = pl.DataFrame(COLUMNS).with_columns(pl.col("aware").dt.convert_time_zone("Europe/Paris"))
 
 NAMED = {
     "columns": COLUMNS,
@@ -59,16 +61,16 @@ NAMED = {
         {"naive": "datetime64[ns]", "float": "float32"}
     ),
     "pandas series": dict(pd.DataFrame(COLUMNS).items()),
-    "polars": pl.DataFrame(COLUMNS),
-    "polars categorical": pl.DataFrame(COLUMNS).cast({"text": pl.Categorical}),
-    "polars enum": pl.DataFrame(COLUMNS).cast({"text": pl.Enum(["a", "b", "unused", "合格"])}),
+    "polars": POLARS,
+    "polars categorical": POLARS.cast({"text": pl.Categorical}),
+    "polars enum": POLARS.cast({"text": pl.Enum(["a", "b", "unused", "合格"])}),
     "arrow": ARROW,
     "arrow in chunks": pa.concat_tables([ARROW[:7], ARROW[7:]]),
     "arrow views": pa.table(COLUMNS | {"text": pa.array(COLUMNS["text"], pa.string_view())}),
     "pandas arrow categorical": pa.table(
         COLUMNS | {"text": pa.array(pd.Categorical(COLUMNS["text"]))}
     ).to_pandas(types_mapper=pd.ArrowDtype),
-    "polars wide integers": pl.DataFrame(COLUMNS).cast({"int": pl.Int128}),
+    "polars wide integers": POLARS.cast({"int": pl.Int128}),
     "series as rows": [row for _, row in pd.DataFrame(COLUMNS, dtype=object).iterrows()],
     "arrow batch": ARROW.to_batches()[0],
     "arrow arrays": {name: pa.array(column) for name, column in COLUMNS.items()},

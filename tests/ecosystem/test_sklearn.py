@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import puretree as pt
@@ -118,7 +119,8 @@ def test_ensembles(estimator):
 def test_from_sklearn_predicts_the_same_on_every_row(estimator, seed, scale, gaps):
     rng = np.random.default_rng(seed)
     table, y = rng.normal(size=(30, 2)) * scale, rng.integers(0, 3, 30)
-    table[rng.random(table.shape) < gaps] = np.nan
+    gap = np.nan if get_tags(estimator).input_tags.allow_nan else 0.0
+    table[rng.random(table.shape) < gaps] = gap
     tree = from_sklearn(estimator.set_params(random_state=0).fit(table, y))
     assert pt.check(tree) == ()
     cuts = [
@@ -126,7 +128,7 @@ def test_from_sklearn_predicts_the_same_on_every_row(estimator, seed, scale, gap
     ] + estimator.tree_.threshold.tolist()
     cuts = np.array([x for x in cuts if x < np.inf])
     values = np.concatenate(
-        [cuts, np.nextafter(cuts, np.inf), np.nextafter(cuts, -np.inf), [np.nan] * 5]
+        [cuts, np.nextafter(cuts, np.inf), np.nextafter(cuts, -np.inf), [gap] * 5]
     )
     rows = np.concatenate([table, rng.choice(values, (500, 2))])
     np.testing.assert_array_equal(pt.predict(tree, rows), estimator.predict(rows))

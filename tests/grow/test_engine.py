@@ -105,6 +105,7 @@ def test_ctrl_c_stops_every_thread_and_leaves_no_harm():
             signal.raise_signal(signal.SIGINT)
         return real(*arguments)
     search.kernel = interrupting
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     try:
         pt.cart(data, threads=2)
     except KeyboardInterrupt:

@@ -94,7 +94,7 @@ def _read_coded(name: str, series: Any) -> Levels:
     if hasattr(getattr(series.to_native(), "dtype", None), "pyarrow_dtype"):
         series = narwhals.from_native(series.to_native().array.__arrow_array__(), series_only=True)
     declared, known = _declared_levels(series), ~series.is_null()
-    present = series.filter(known)
+    present = series.filter(known).alias("cells")  # Older narwhals needs a name to replace.
     if present.dtype == narwhals.String and series.implementation.is_pandas():
         present = present.cast(narwhals.Categorical)
     distinct = present.unique().to_list()

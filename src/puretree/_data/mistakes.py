@@ -1,6 +1,5 @@
 """Warnings for what is probably a mistake in a table: at most one for each column."""
 
-import os.path
 import re
 import sys
 import unicodedata
@@ -95,7 +94,7 @@ def _misread(texts: list[str], levels: Sequence[Any]) -> str | None:
     """Recognise numbers or dates that a few odd cells, or their spelling, turned into text."""
     meant = [text.strip() for text in texts if text.strip().casefold() not in _PLACEHOLDERS]
     if len(meant) > _FEW_LEVELS:  # Many values that end alike, as "38.6 mm" does, have a unit.
-        unit = os.path.commonprefix([text[::-1] for text in meant])[::-1].lstrip("0123456789.,")
+        unit = re.split(r"\d", meant[0])[-1]
         meant = [text.removesuffix(unit) for text in meant]
     others = [family(level) for level in levels if not isinstance(level, str)]
     half = (len(meant) + len(others)) / 2
