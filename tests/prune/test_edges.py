@@ -2,14 +2,16 @@
 
 import math
 
+import attrs
 import numpy as np
 import pytest
 from pytest import approx
 
 import puretree as pt
-from puretree._prune import folds
+from puretree import _jit
+from puretree._prune import folds, pouring
 from puretree._prune.pouring import Sample, added_errors
-from tests.making import cut, fan, leaf, tree_of, xy
+from tests.making import counts, cut, fan, leaf, noisy, tree_of, xy
 
 
 @pytest.mark.parametrize(
@@ -81,3 +83,29 @@ def test_what_is_a_table_of_counts(columns, weight, is_counts):
     assert (len(dealt.data) > 4) == is_counts
     assert math.isclose(dealt.data.weights.sum(), 4 * weight)
     assert dealt.data == folds.deal(data, 3, 0, stratify=True).data
+
+
+def test_rep_prunes_a_subtree_that_no_row_reaches_unless_told_to_keep():
+    tree, validation = tree_of(cut(0, leaf(9, 0), cut(5, leaf(0, 3), leaf(1, 0)))), xy([-1], "a")
+    assert pt.leaf_count(pt.prune_rep(tree, validation)) == 1
+    assert pt.prune_rep(tree, validation, on_tie="keep") is tree
+
+
+def test_links_that_differ_only_by_rounding_fall_together():
+    left, right = cut(1, leaf(9, 0), leaf(0, 0.1 + 0.2)), cut(3, leaf(0.3, 0), leaf(0, 9))
+    assert [step.leaves for step in pt.ccp_sequence(tree_of(cut(2, left, right)))] == [4, 2, 1]
+
+
+def test_a_gain_that_is_only_rounding_is_none():
+    root = attrs.evolve(cut(0, leaf(1, 0.1), leaf(1, 0.2)), summary=counts(2, 0.3 + 1e-15))
+    assert [step.leaves for step in pt.ccp_sequence(tree_of(root))] == [1]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_ebps_reuse_of_estimates_changes_nothing(seed, monkeypatch):
+    data = noisy(120, gaps=0.3, seed=seed)
+    tree = pt.cart(data) if seed % 2 else pt.id3(data)
+    with _jit.forced(compiled=False):
+        quick = pt.prune_ebp(tree, data)
+        monkeypatch.setattr(pouring, "_is_as_seen", lambda *_: False)
+        assert pt.prune_ebp(tree, data) == quick

@@ -1,6 +1,7 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -126,3 +127,25 @@ def test_heavy_rows_that_are_not_counts_stay_whole():
     assert pt.select_ccp(pt.cart, heavy).errors == pytest.approx(
         pt.select_ccp(pt.cart, PENGUINS).errors
     )
+
+
+def test_the_executor_gets_one_task_for_each_fold():
+    with (
+        ThreadPoolExecutor(1) as pool,
+        mock.patch.object(pool, "submit", wraps=pool.submit) as submit,
+    ):
+        pt.select_ccp(BUILDER, PENGUINS, folds=np.arange(344) % 2, executor=pool)
+    assert submit.call_count == 2
+
+
+def test_the_risk_is_used_for_the_tree_and_for_the_folds():
+    data, folds = noisy(200), np.arange(200) % 2
+    selection = pt.select_ccp(pt.cart, data, folds=folds, risk="entropy")
+    assert selection.steps == pt.ccp_sequence(pt.cart(data), risk="entropy")
+    step = len(selection.steps) - 4
+    alpha, wrong = (selection.steps[step].alpha * selection.steps[step + 1].alpha) ** 0.5, 0
+    for fold in 0, 1:
+        tree = pt.prune_ccp(pt.cart(data.take(folds != fold)), alpha, risk="entropy")
+        held_out = data.take(folds == fold)
+        wrong += (1 - pt.score(tree, held_out)) * held_out.weights.sum()
+    assert selection.errors[step] == pytest.approx(wrong / data.weights.sum())

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 from attrs import evolve
 
@@ -90,3 +91,22 @@ def test_moments_must_pool(offset, field, change, rule):
     assert found(tree) == []
     summary = evolve(tree.root.summary, **{field: getattr(tree.root.summary, field) + change})
     assert found(evolve(tree, root=evolve(tree.root, summary=summary))) == [((), rule)]
+
+
+def test_a_deep_violation_has_its_whole_path_and_says_what_was_found():
+    broken = pt.with_children(GOOD, [leaf(2, 0), with_counts("a", 0.0, 1.0)])
+    (violation,) = pt.check(tree_of(cut(8, leaf(1, 0), cut(9, broken, leaf(1, 0)))))
+    assert str(violation) == "at (1, 0, 1): 'a' is not a heaviest class [prediction]"
+
+
+@pytest.mark.parametrize("weight", [1e-6, 1e6])
+def test_tolerances_scale_with_the_weight(weight):
+    data = xy(range(4), [0, 0, 1, 3], weights=[weight] * 4)
+    for tree, field in [
+        (pt.cart(data), "weights"),
+        *((pt.cart_regression(data), x) for x in ("weight", "mean", "sse")),
+    ]:
+        for error, rules in (1e-10, []), (1e-6, [((), "conservation")]):
+            value = np.multiply(getattr(tree.root.summary, field), 1 + error).tolist()
+            root = evolve(tree.root, summary=evolve(tree.root.summary, **{field: value}))
+            assert found(evolve(tree, root=root)) == rules
