@@ -31,7 +31,8 @@ NOISY = (X.sum(axis=1) + RNG.normal(size=400) > 0).astype(int)
 
 @pytest.mark.filterwarnings("ignore::puretree.PuretreeWarning")
 @parametrize_with_checks([estimator() for estimator in [*CLASSIFIERS, CARTRegressor]])
-def test_scikit_learns_own_checks(estimator, check):
+def test_scikit_learns_own_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Without it, one check skips itself.
     check(estimator)
 
 

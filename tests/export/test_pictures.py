@@ -133,6 +133,7 @@ def test_a_huge_tree_is_capped_with_a_warning():
         assert "… 9,971 leaves hidden" in texts(pt.plot(chain(10_000)))
 
 
+@pytest.mark.filterwarnings("ignore:Glyph .* missing from")
 def test_a_lacking_font_is_named(monkeypatch):
     monkeypatch.setattr(fonts, "_installed", lambda: iter(()))
     with pytest.warns(pt.PuretreeWarning, match="年.*fonts-noto-cjk"):

@@ -64,9 +64,9 @@ def _round_times(threshold: float, feature: Feature) -> Iterator[list[float]]:
     clock = np.datetime64(moment.replace(tzinfo=None))
     for unit in ("Y", "M", "D", "h", "m", "s", "ms"):
         start = clock.astype(f"datetime64[{unit}]")
-        rounded = [x.astype("datetime64[us]").item() for x in (start, start + 1)]
+        ends = start + np.array([0, 1], f"timedelta64[{unit}]")
         yield [
             to_micros(x.replace(tzinfo=moment.tzinfo))
-            for x in rounded
+            for x in ends.astype("datetime64[us]").tolist()
             if isinstance(x, dt.datetime)
         ]
