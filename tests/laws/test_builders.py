@@ -1,5 +1,6 @@
 import math
 from functools import partial
+from unittest import mock
 
 import attrs
 import numpy as np
@@ -10,7 +11,7 @@ from pytest import approx
 
 import puretree as pt
 from puretree import _jit, laws, strategies
-from puretree._grow import frontier, workers
+from puretree._grow import frontier, search, workers
 from tests import oracle
 from tests.making import BUILDERS, REGRESSORS, noisy, shape
 
@@ -204,6 +205,14 @@ def test_one_thread_equals_several(builder, monkeypatch):
     data = noisy(3000)
     with _jit.forced(compiled=True):
         assert builder(data, threads=1) == builder(data, threads=2) == builder(data, threads=5)
+
+
+@pytest.mark.parametrize("builder", CRITERIA.values(), ids=CRITERIA)
+@given(data=strategies.datasets())
+def test_leaving_out_offers_that_cannot_win_changes_nothing(builder, data):
+    with mock.patch.object(search, "_RACE_CELLS", 1):
+        every_offer = builder(data)
+    assert builder(data) == every_offer
 
 
 def test_taking_children_in_batches_changes_nothing(monkeypatch):

@@ -67,6 +67,6 @@ def _search_root(data: Dataset, recipe: Recipe) -> tuple[Job, Frontier, Search, 
     with Workers(None) as workers:
         job, rows, entries = prepare(data, recipe, workers)
         root = root_frontier(job, rows, entries)
-        found = search(job, root)
+        found = search(job, root, losers=True)
     gains = np.where(found.offers.gain > found.tolerances, found.offers.gain * found.units, 0.0)
     return job, root, found, np.minimum(gains[:, 0], root.tally.impurities).tolist()

@@ -1,4 +1,4 @@
-"""Asks every feature for its best split of every open node."""
+"""Asks the features for their best splits of every open node."""
 
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ from puretree._tree.summaries import TIE
 _SPACING = 1e-5  # Release 8 cuts only between values further apart than this.
 _ROUNDING = 1e-14  # Per unit of weight: what is left of a tolerance at a nearly pure node.
 _TASK_STEPS = 5_000_000
+_RACE_CELLS = 100_000
 
 
 class Search(NamedTuple):
@@ -40,7 +41,8 @@ class Search(NamedTuple):
     units: Floats  # What turns each node's gains into impurity per unit of weight.
 
 
-def search(job: Job, frontier: Frontier) -> Search:
+def search(job: Job, frontier: Frontier, *, losers: bool = False) -> Search:
+    """Collect the offers. Unless `losers` are wanted, some that cannot win are left out."""
     problem, slots, units = _pose(job, frontier)
     shape = len(job.forms), len(frontier.numbers)
     offers = Offers(
@@ -51,7 +53,7 @@ def search(job: Job, frontier: Frontier) -> Search:
         side=np.empty((shape[0], len(problem.weights) if SUBSETS in job.forms else 0), np.int8),
     )
     if job.recipe.method == "cart":
-        _search_binary(job, problem, slots, offers, frontier.compiled)
+        _search_binary(job, problem, slots, offers, frontier.compiled, losers=losers)
     else:
         assert slots is not None
         _search_fractional(job, problem, slots, offers, frontier.compiled)
@@ -102,14 +104,14 @@ def _pose(job: Job, frontier: Frontier) -> tuple[Problem, Slots | None, Floats]:
 
 
 def _search_binary(
-    job: Job, problem: Problem, slots: Slots | None, offers: Offers, compiled: bool
+    job: Job, problem: Problem, slots: Slots | None, offers: Offers, compiled: bool, *, losers: bool
 ) -> None:
     width, sizes = len(job.schema.classes) + 1, np.diff(problem.bounds)
     largest, many_classes = int(sizes.max()) + 1, len(job.schema.classes) > 2
 
-    def thresholds(features: Ints) -> None:
+    def thresholds(features: Ints, nodes: Ints) -> None:
         kernel(offer_thresholds, compiled)(
-            features, problem, slots, job.logs, _totals(width), offers
+            features, nodes, problem, slots, job.logs, _totals(width), offers
         )
 
     def subsets(task: tuple[int, Ints]) -> None:
@@ -120,7 +122,13 @@ def _search_binary(
             task[0], task[1], problem, slots, job.logs, many_classes, room, offers
         )
 
-    job.workers.share(thresholds, np.flatnonzero(job.forms == THRESHOLD), len(problem.weights))
+    # Most cuts are dismissed sooner when an earlier feature has set a mark, so features race in
+    # groups, as large as the nodes allow. The number of threads must have no say in that.
+    ordered = np.flatnonzero(job.forms == THRESHOLD)
+    racing = 1 if losers else max(_RACE_CELLS // largest, 1)
+    job.workers.share_both(
+        thresholds, np.split(ordered, range(racing, len(ordered), racing)), sizes
+    )
     tasks, steps = [], 0
     for feature in np.flatnonzero(job.forms == SUBSETS).tolist():
         spent = np.cumsum(subset_steps(job, sizes, job.level_counts[feature]))

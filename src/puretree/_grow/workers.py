@@ -1,5 +1,7 @@
 """Threads for one fit. Each task writes its own part of the result, so their number is moot."""
 
+import itertools
+import math
 import os
 import threading
 from collections import deque
@@ -54,16 +56,23 @@ class Workers:
 
     def share(self, work: Callable[[Ints], object], features: Ints, rows: int) -> None:
         """Do `work` on groups of features that have `rows` entries each."""
-        cells = len(features) * rows
-        groups = max(min(10 * self.threads, cells // _FEWEST_CELLS), cells // _MOST_CELLS, 1)
-        if cells:
-            self.run(work, np.array_split(features, min(groups, len(features))), cells)
+        if cells := len(features) * rows:
+            self.run(work, np.array_split(features, min(self._parts(cells), len(features))), cells)
 
     def share_nodes(self, work: Callable[[Ints], object], sizes: Ints) -> None:
         """Do `work` on runs of nodes that hold about equally many rows."""
-        ends = np.cumsum(sizes)
-        parts = (2 * ends - sizes) * self.threads // (2 * ends[-1])  # Where each one's middle lies.
-        self.run(work, runs(parts), ends[-1])
+        self.run(work, _even_runs(sizes, self.threads), sizes.sum())
+
+    def share_both(
+        self, work: Callable[[Ints, Ints], object], groups: list[Ints], sizes: Ints
+    ) -> None:
+        """Do `work` on each of some given groups of features, and runs of nodes."""
+        if cells := sum(map(len, groups)) * int(sizes.sum()):
+            nodes = _even_runs(sizes, math.ceil(self._parts(cells) / len(groups)))
+            self.run(lambda pair: work(*pair), itertools.product(groups, nodes), cells)
+
+    def _parts(self, cells: int) -> int:
+        return max(min(10 * self.threads, cells // _FEWEST_CELLS), cells // _MOST_CELLS, 1)
 
     def scratch(self, size: int) -> Ints:
         """Return this thread's buffer. Fresh memory is slow to touch, so it is kept."""
@@ -71,6 +80,11 @@ class Workers:
             self._local.buffer = np.empty(size, np.int64)
         buffer: Ints = self._local.buffer
         return buffer
+
+
+def _even_runs(sizes: Ints, count: int) -> list[Ints]:
+    ends = np.cumsum(sizes)
+    return runs((2 * ends - sizes) * count // (2 * ends[-1]))  # By where each one's middle lies.
 
 
 def _next(queue: deque[Task]) -> Task | None:

@@ -37,7 +37,9 @@ def offer_known_thresholds(
             whole = problem.node_weights[node]
             least, tolerance = lightest(problem.min_leaf, whole), problem.tolerances[node]
             goal = Goal(totals, weight, least, tolerance, 0.0, whole if by_ratio else 0.0)
-            gain, cut, below, _ = sweep(entries, left, 0.0, goal, problem, slots, logs, None)
+            gain, cut, below, _ = sweep(
+                entries, left, 0.0, goal, problem, slots, logs, None, -math.inf
+            )
             offers.gain[feature, node] = gain
             offers.cut[feature, node] = cut
             offers.information[feature, node] = information(below, weight - below, whole, logs)
@@ -69,7 +71,7 @@ def offer_release8_thresholds(
                 totals, weight, lightest(least, whole), SLACK * whole, spacings[feature], 0.0
             )
             gain, cut, below, allowed = sweep(
-                entries, left, 0.0, goal, problem, slots, logs, values[feature]
+                entries, left, 0.0, goal, problem, slots, logs, values[feature], -math.inf
             )
             gain -= math.log(max(allowed, 1)) / math.log(2.0)
             if gain > SLACK * whole:

@@ -56,7 +56,7 @@ class Problem(NamedTuple):
 class Offers(NamedTuple):
     """Each feature's best split of each node. Gains are totals: per row, times the weight."""
 
-    gain: Floats  # -inf where the feature has no split to offer.
+    gain: Floats  # -inf where the feature has no split to offer, or none that could win.
     information: Floats  # C4.5's split information, also a total.
     cut: SmallInts  # For a threshold, how many entries lie below it.
     missing: NDArray[np.int8]  # For a threshold, the side learned for missing values.

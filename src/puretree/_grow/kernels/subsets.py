@@ -138,10 +138,13 @@ def _cut_in_order(
     slots: Slots | None,
     logs: Floats | None,
     room: Room,
-    to_beat: float,
+    best: float,
     side: NDArray[np.int8],
 ) -> float:
-    """Order the levels along `room.direction`, and sweep them as if they were numbers."""
+    """Order the levels along `room.direction`, and sweep them as if they were numbers.
+
+    Return the new best gain. `side` changes only if it beats `best`.
+    """
     order, reordered = room.order[: len(starts) - 1], room.reordered[: len(entries)]
     for level in range(len(order)):
         key = _key(entries[starts[level] : starts[level + 1]], problem, slots, room.direction)
@@ -155,9 +158,10 @@ def _cut_in_order(
             position += 1
     left = room.left[: len(goal.totals)]
     fill(left, 0.0)
-    gain, cut, _, _ = sweep(reordered, left, 0.0, goal, problem, slots, logs, None)
-    if not gain > to_beat + goal.tolerance:
-        return to_beat
+    to_beat = best + goal.tolerance
+    gain, cut, _, _ = sweep(reordered, left, 0.0, goal, problem, slots, logs, None, to_beat)
+    if not cut:
+        return best
     for rank in range(len(order)):
         side[starts[order[rank]]] = rank >= reordered[cut] >> 32
     return gain

@@ -39,11 +39,12 @@ def sweep(
     slots: Slots | None,
     logs: Floats | None,
     values: Floats | None,
+    to_beat: float,
 ) -> tuple[float, int, float, int]:
     """Move `entries` one by one to the left side, which starts as `left` and is changed.
 
     Return the best cut's gain, position and left weight, then how many cuts were allowed. The
-    lowest of equal cuts wins. `values` holds the value of each rank.
+    lowest of equal cuts wins, if it scores over `to_beat`. `values` holds the value of each rank.
     """
     totals, weights, amounts = goal.totals, problem.weights, problem.amounts
     left_sum = right_sum = whole_sum = 0.0
@@ -54,8 +55,8 @@ def sweep(
     unsplit = purity(whole_sum, goal.weight, logs)
     amount, whole_amount = left[0], totals[0]
     tolerance = _RATIO_TIE if goal.ratio_weight else goal.tolerance
-    to_beat, best_gain, best_cut, best_weight, allowed = -math.inf, -math.inf, 0, 0.0, 0
-    bar = 0.0
+    best_gain, best_cut, best_weight, allowed = -math.inf, 0, 0.0, 0
+    bar = max(to_beat + unsplit, 0.0)
     for position in range(len(entries) - 1):
         row = entries[position] & ROW
         weight = weights[row & problem.weight_mask & ROW]
