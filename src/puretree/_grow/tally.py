@@ -13,6 +13,7 @@ from puretree._grow.kernels.branches import (
     SSE,
     WEIGHT,
     tally_classes,
+    tally_medians,
     tally_moments,
 )
 from puretree._grow.kernels.fractional import SLACK
@@ -47,8 +48,10 @@ def take_tally(job: Job, rows: Rows, branches: SmallInts, families: Ints, compil
         )
 
     if job.recipe.criterion == "squared_error":
-        moments = np.empty((count, 6))
+        moments = np.zeros((count, 6))
         fill(tally_moments, moments)
+        if job.recipe.median:
+            fill(tally_medians, moments)
         weights, mixed = moments[:, WEIGHT].copy(), moments[:, LOW] < moments[:, HIGH]
         shared = sizes[count + parents]
         return Tally(

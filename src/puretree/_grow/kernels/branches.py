@@ -92,32 +92,40 @@ def tally_moments(
 ) -> None:
     """Count each child's rows and take their moments. Rows come in the order of their targets."""
     for node in nodes:
+        eldest, count = families[node], families[node + 1] - families[node]
+        if not count:
+            continue
+        # Measured from the lowest target, a constant's mean is exact and an offset is harmless.
+        for row in range(rows.bounds[node], rows.bounds[node + 1]):
+            child = eldest + branches[row]
+            tally, weight, target = moments[child], rows.weights[row], rows.targets[row]
+            if not sizes[child]:
+                tally[LOW] = target
+            sizes[child] += 1
+            tally[HIGH] = target
+            tally[WEIGHT] += weight
+            tally[MEAN] += weight * (target - tally[LOW])
+        for child in range(eldest, eldest + count):
+            moments[child, MEAN] /= moments[child, WEIGHT]
+        for row in range(rows.bounds[node], rows.bounds[node + 1]):
+            tally = moments[eldest + branches[row]]
+            deviation = rows.targets[row] - tally[LOW] - tally[MEAN]
+            tally[SSE] += rows.weights[row] * deviation * deviation
+        for child in range(eldest, eldest + count):
+            moments[child, MEAN] += moments[child, LOW]
+
+
+def tally_medians(
+    nodes: Ints, rows: Rows, branches: SmallInts, families: Ints, sizes: Ints, moments: Floats
+) -> None:
+    """Add each child's weighted median to its moments: the midpoint, at exactly half."""
+    for node in nodes:
         for child in range(families[node], families[node + 1]):
-            mine = child - families[node]
-            first, last = rows.bounds[node], rows.bounds[node + 1] - 1
-            while branches[first] != mine:
-                first += 1
-            while branches[last] != mine:
-                last -= 1
-            # Measured from the lowest target, a constant's mean is exact and an offset is harmless.
-            low, size, weight, excess = rows.targets[first], 0, 0.0, 0.0
-            for row in range(first, last + 1):
-                share = rows.weights[row] * (branches[row] == mine)
-                size += branches[row] == mine
-                weight += share
-                excess += share * (rows.targets[row] - low)
-            excess /= weight
-            sse, below, lower, upper = 0.0, 0.0, first, first
-            for row in range(first, last + 1):
-                share = rows.weights[row] * (branches[row] == mine)
-                sse += (
-                    share * (rows.targets[row] - low - excess) * (rows.targets[row] - low - excess)
-                )
-                below += share
-                lower += below < weight * (0.5 - TIE)
-                upper += below <= weight * (0.5 + TIE)
-            sizes[child] = size
-            tally = moments[child]
-            tally[WEIGHT], tally[MEAN], tally[SSE] = weight, low + excess, sse
-            tally[LOW], tally[HIGH] = low, rows.targets[last]
-            tally[MEDIAN] = (rows.targets[lower] + rows.targets[upper]) / 2
+            weight, below, lower, upper = moments[child, WEIGHT], 0.0, 0.0, 0.0
+            for row in range(rows.bounds[node], rows.bounds[node + 1]):
+                if branches[row] == child - families[node] and below <= weight * (0.5 + TIE):
+                    upper = rows.targets[row]
+                    if below < weight * (0.5 - TIE):
+                        lower = upper
+                    below += rows.weights[row]
+            moments[child, MEDIAN] = (lower + upper) / 2
