@@ -81,7 +81,7 @@ def descend(job: Job, frontier: Frontier, brood: Brood, heirs: Ints, *, last: bo
     entries = frontier.entries if in_place else np.empty((len(job.forms), size), np.int64)
 
     def move(features: Ints) -> None:
-        scratch = job.workers.scratch(int(tally.sizes.max()) + len(heirs))
+        scratch = job.workers.scratch(max(len(old.ids), len(heirs)))
         if in_place:
             kernel(move_entries_in_two, compiled)(
                 features, entries, old.bounds, moves, bounds, scratch

@@ -50,25 +50,23 @@ def move_entries_in_two(
     features: Ints, entries: Ints, bounds: Ints, moves: Moves, new_bounds: Ints, scratch: Ints
 ) -> None:
     """Partition stably, in place and without branches: for binary splits that share no rows."""
-    places = moves.places
+    places, renumbered = moves.places, scratch[: bounds[-1]]
     for feature in features:
         line = entries[feature]
+        # In a loop of their own, many of these scattered reads are under way at once.
+        for position in range(len(renumbered)):
+            renumbered[position] = line[position] & ~ROW | places[line[position] & ROW] & ROW
         for index in range(len(moves.parents)):
             parent, heir = moves.parents[index], moves.heir_bounds[index]
             # With a lone heir, no row is placed beyond the middle.
-            first, middle = new_bounds[heir], new_bounds[heir + 1]
-            left, right, mine = first, 0, line[bounds[parent] : bounds[parent + 1]]
-            # In a loop of their own, many of these scattered reads are under way at once.
-            for position in range(len(mine)):
-                mine[position] = mine[position] & ~ROW | places[mine[position] & ROW] & ROW
-            for entry in mine:
-                place = entry & ROW  # NOWHERE has become ROW, the largest.
-                line[left & ROW] = scratch[right & ROW] = entry  # Only one side advances.
+            left, middle = new_bounds[heir], new_bounds[heir + 1]
+            right = middle
+            for entry in renumbered[bounds[parent] : bounds[parent + 1]]:
+                # NOWHERE has become ROW, the largest. Such an entry is written, then written over.
+                place = entry & ROW
+                line[(left if place < middle else right) & ROW] = entry
                 left += place < middle
                 right += (place >= middle) & (place != ROW)
-            behind = line[middle : middle + right]
-            for position in range(len(behind)):
-                behind[position] = scratch[position]
 
 
 def move_entries(
