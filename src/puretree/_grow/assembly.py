@@ -6,9 +6,9 @@ several times as long as growing it. So the common kinds are made a column at a 
 
 import contextlib
 import gc
-import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import repeat, starmap
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -67,9 +67,10 @@ def _boxed(values: list[Any] | tuple[Any, ...]) -> _Objects:
 
 def _produce(kind: type, count: int, **columns: Iterable[Any]) -> _Objects:
     """Make instances of a slotted class from every field's values, without checking them."""
-    made: list[Any] = list(map(object.__new__, itertools.repeat(kind, count)))
+    # Unlike `map`, `starmap` makes no new tuple of arguments for each call.
+    made: list[Any] = list(starmap(object.__new__, repeat((kind,), count)))
     for name, values in columns.items():
-        deque(map(getattr(kind, name).__set__, made, values), maxlen=0)
+        deque(starmap(getattr(kind, name).__set__, zip(made, values, strict=True)), maxlen=0)
     return _boxed(made)
 
 
