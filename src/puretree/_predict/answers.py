@@ -85,9 +85,8 @@ def predict_one(tree: Tree, row: Any) -> Any:
 
 def predict_encoded(flat: Flat, values: list[float]) -> Any:
     """Return the prediction for one row's encoded `flat.needed` features."""
-    return _decoded(flat, _predictions(flat, Matched(list(np.array(values)[:, None]), 1))).tolist()[
-        0
-    ]
+    table = Matched(list(np.array(values)[:, None]), 1)
+    return _decoded(flat, _predictions(flat, table)).item()
 
 
 def score(tree: Tree, data: Dataset) -> float:
@@ -124,7 +123,7 @@ def _predictions(flat: Flat, table: Matched) -> Ints | Floats:
     own: NDArray[Any] = flat.outline.predicted if classes else flat.outline.answers[:, 0]
     result = np.empty(table.length, own.dtype)
     for start, stops, blends in flat.land(table):
-        result[start : start + len(stops)] = own[stops]
+        result[start : start + len(stops)] = own.take(stops)
         for arrivals in blends:
             rows, mixed = _mix(flat, arrivals)
             result[start + rows] = majorities(mixed) if classes else mixed[:, 0]
@@ -133,7 +132,7 @@ def _predictions(flat: Flat, table: Matched) -> Ints | Floats:
 
 def _decoded(flat: Flat, predictions: NDArray[Any]) -> NDArray[Any]:
     classes = flat.schema.classes
-    return label_array(classes)[predictions] if classes else predictions
+    return label_array(classes).take(predictions) if classes else predictions
 
 
 def _mix(flat: Flat, arrivals: Arrivals) -> tuple[Ints, Floats]:

@@ -83,7 +83,7 @@ class Flat(Generic[S]):
             branches,
         )
 
-    @property
+    @cached_property
     def blends(self) -> bool:
         """Whether some split shares rows among its branches."""
         return bool((self.routes.missing == BLEND).any())
@@ -118,7 +118,8 @@ class Flat(Generic[S]):
         routes, (columns, length, matrix) = self.routes, table
         compiled = worth_compiling(length * len(routes.arity).bit_length() // 2)
         size = min(length, BLOCK_ROWS)
-        block, moving = np.empty((len(columns), size + 8)), np.empty(size, np.int64)
+        block = np.empty((len(columns), size + 8))
+        moving, reached = np.empty((2, size), np.int64)
         if matrix is not None:
             routes = routes._replace(columns=np.array([*self.reader.places, 0])[routes.columns])
         for start in range(0, length, BLOCK_ROWS):
@@ -128,14 +129,12 @@ class Flat(Generic[S]):
             else:
                 for line, column in zip(block, columns, strict=True):
                     line[: len(stops)] = column[start : start + size]
-            kernel(walk_block, compiled)(routes, block, moving, stops)
-            yield Landing(
-                start, stops, self.blend(routes, block, np.flatnonzero(routes.arity[stops]))
-            )
+            kernel(walk_block, compiled)(routes, block, moving, reached, stops)
+            yield Landing(start, stops, self.blend(routes, block, stops))
 
-    def blend(self, routes: Routes, block: Floats, rows: Ints) -> Iterator[Arrivals]:
-        """Yield the arrivals of some rows of a block, in batches of whole rows."""
-        if not len(rows):
+    def blend(self, routes: Routes, block: Floats, stops: Ints) -> Iterator[Arrivals]:
+        """Yield the arrivals of the rows that stopped at a split, in batches of whole rows."""
+        if not self.blends or not len(rows := np.flatnonzero(routes.arity[stops])):
             return
         shares = self.outline.shares
         compiled = worth_compiling(len(rows) * math.sqrt(len(shares)))

@@ -38,26 +38,30 @@ def branch_of(routes: Routes, node: int, value: float) -> int:
     return int(routes.level_branches[low] if is_listed else routes.missing[node])
 
 
-def walk_block(routes: Routes, block: Floats, moving: Ints, stops: Ints) -> None:
+def walk_block(routes: Routes, block: Floats, moving: Ints, reached: Ints, stops: Ints) -> None:
     """Find where each row stops: at a leaf, or at a split that blends it.
 
-    The rows take a few steps each in turn, so the processor can overlap their memory reads.
+    The rows take a few steps each in turn, so the processor can overlap their memory reads. For
+    the same reason, those that have stopped are dropped in a loop of its own.
     """
     count = len(stops) if routes.arity[0] else 0
     for row in range(len(stops)):
-        moving[row], stops[row] = row, 0
+        moving[row], reached[row], stops[row] = row, 0, 0
     while count:
-        kept = 0
         for place in range(count):
-            row = moving[place] & _INDEX
-            node, branch = stops[row] & _INDEX, 0
+            row, node = moving[place] & _INDEX, reached[place] & _INDEX
             for _ in range(_STRIDE):
                 branch = branch_of(routes, node, block[routes.columns[node] & _INDEX, row])
                 if branch == BLEND:
                     break
                 node = routes.first_child[node] + branch & _INDEX
-            stops[row], moving[kept & _INDEX] = node, row
-            kept += (branch != BLEND) & (routes.arity[node] > 0)
+            reached[place] = node
+        kept = 0
+        for place in range(count):
+            row, node = moving[place] & _INDEX, reached[place] & _INDEX
+            moving[kept & _INDEX], reached[kept & _INDEX] = row, node
+            kept += (node != stops[row]) & (routes.arity[node] > 0)
+            stops[row] = node
         count = kept
 
 
