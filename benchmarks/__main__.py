@@ -4,7 +4,7 @@ import argparse
 import platform
 from importlib import metadata
 
-from benchmarks import accuracy, scaling, speed, startup
+from benchmarks import accuracy, interrupts, scaling, speed, startup
 
 BENCHMARKS = {
     "first": speed.first,
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "threads": speed.threads,
     "predict": speed.predict,
     "startup": startup.startup,
+    "interrupts": interrupts.interrupts,
     "scaling": scaling.scaling,
     "accuracy": accuracy.accuracy,
 }
