@@ -7,6 +7,7 @@ import numpy as np
 from puretree._data.dataset import Dataset, require_rows
 from puretree._data.matching import match_classes
 from puretree._errors import BadValueError, brief, require_number
+from puretree._grow.kernels.fractional import SLACK
 from puretree._jit import kernel, worth_compiling
 from puretree._predict.flat import flat_of
 from puretree._predict.routing import Routes
@@ -16,8 +17,7 @@ from puretree._tree.nodes import Node
 from puretree._tree.summaries import ClassCounts, counted
 from puretree._tree.tree import Tree, require_classifier, with_root
 
-_SLACK = 1e-6  # J48 compares everything with this much to spare,
-_ALLOWANCE = 0.1 + _SLACK  # and takes a simpler tree that is worse by at most this many errors.
+_ALLOWANCE = 0.1 + SLACK  # J48 takes a simpler tree that is worse by at most this many errors.
 
 
 def prune_ebp(
@@ -115,7 +115,7 @@ class _Pruning:
         children, seen = self.children(node), self.seen
         as_it_is = seen.estimates[children.start : children.stop].sum()
         weights = seen.weights[children.start : children.stop]
-        heaviest = children[np.flatnonzero(weights >= weights.max() - _SLACK)[-1]]
+        heaviest = children[np.flatnonzero(weights >= weights.max() - SLACK)[-1]]
         # A leaf that is raised is the node as a leaf, which is considered anyway.
         if_raised = (
             self.poured(node, heaviest, top) if raising and self.routes.arity[heaviest] else np.inf
