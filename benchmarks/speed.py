@@ -1,5 +1,7 @@
 """Races from the user's table to the finished tree, on one thread unless stated."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -78,7 +80,20 @@ def threads() -> None:
         if len({build(pt.dataset(task.X, task.y)) for build in builders}) != 1:
             raise AssertionError("The number of threads changed the tree.")
         one, two = (peers.puretree(task, build, 9) for build in builders)
-        race(f"Gini, {title}", two._replace(name="two threads"), one._replace(name="one thread"))
+        # Virtual cores may share a real one. What two unrelated fits gain is the most on offer.
+        race(
+            f"Gini, {title}",
+            two._replace(name="two threads"),
+            one._replace(name="one thread"),
+            Result("two fits at once, per fit", _side_by_side(builders[0], task) / 2),
+        )
+
+
+def _side_by_side(build: Callable[[pt.Dataset], object], task: tables.Task) -> float:
+    with ThreadPoolExecutor(2) as pool:
+        return timed(lambda: list(pool.map(lambda x: build(pt.dataset(x.X, x.y)), [task] * 2)), 9)[
+            0
+        ]
 
 
 def predict() -> None:
