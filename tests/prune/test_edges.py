@@ -91,8 +91,9 @@ def test_rep_prunes_a_subtree_that_no_row_reaches_unless_told_to_keep():
     assert pt.prune_rep(tree, validation, on_tie="keep") is tree
 
 
-def test_links_that_differ_only_by_rounding_fall_together():
-    left, right = cut(1, leaf(9, 0), leaf(0, 0.1 + 0.2)), cut(3, leaf(0.3, 0), leaf(0, 9))
+@pytest.mark.parametrize("nearly", [0.1 + 0.2, 0.3 + 1e-13])
+def test_links_that_differ_only_by_rounding_fall_together(nearly):
+    left, right = cut(1, leaf(9, 0), leaf(0, nearly)), cut(3, leaf(0.3, 0), leaf(0, 9))
     assert [step.leaves for step in pt.ccp_sequence(tree_of(cut(2, left, right)))] == [4, 2, 1]
 
 

@@ -1,3 +1,4 @@
+import itertools
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
@@ -136,6 +137,34 @@ def test_the_executor_gets_one_task_for_each_fold():
     ):
         pt.select_ccp(BUILDER, PENGUINS, folds=np.arange(344) % 2, executor=pool)
     assert submit.call_count == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_blended_rows_are_scored_as_predict_scores_them(seed):
+    data, folds = noisy(120, gaps=0.4, seed=seed), np.arange(120) % 2
+    selection = pt.select_ccp(pt.id3, data, folds=folds)
+    halves = [(pt.id3(data.take(folds != fold)), data.take(folds == fold)) for fold in (0, 1)]
+    for step, following in itertools.pairwise(selection.steps):
+        alpha = (step.alpha * following.alpha) ** 0.5
+        wrong = sum(
+            (1 - pt.score(pt.prune_ccp(tree, alpha), rest)) * rest.weights.sum()
+            for tree, rest in halves
+        )
+        assert selection.errors[step] == pytest.approx(wrong / data.weights.sum())
+
+
+def test_one_row_and_a_fold_of_no_weight():
+    assert pt.select_ccp(pt.cart, xy([0], "a")).errors == (0.0,)
+    data = xy(range(7), "aabbaba", weights=[1] * 6 + [0])
+    with_it = pt.select_ccp(pt.cart, data, folds=[0, 1, 0, 1, 0, 1, 2])
+    assert with_it.errors == pt.select_ccp(pt.cart, data.take(range(6)), folds=[0, 1] * 3).errors
+
+
+def test_light_weights_get_a_warning_only_where_they_matter():
+    light = PENGUINS.with_weights(PENGUINS.weights / 3)
+    pt.select_ccp(pt.cart, light, folds=2)
+    with pytest.warns(pt.PuretreeWarning, match="prune too far"):
+        pt.select_ccp(pt.cart, light, folds=2, rule="1se")
 
 
 def test_the_risk_is_used_for_the_tree_and_for_the_folds():
