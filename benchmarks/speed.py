@@ -90,10 +90,11 @@ def threads() -> None:
 
 
 def _side_by_side(build: Callable[[pt.Dataset], object], task: tables.Task) -> float:
+    def fit(_: int) -> object:
+        return build(pt.dataset(task.X, task.y))
+
     with ThreadPoolExecutor(2) as pool:
-        return timed(lambda: list(pool.map(lambda x: build(pt.dataset(x.X, x.y)), [task] * 2)), 9)[
-            0
-        ]
+        return timed(lambda: list(pool.map(fit, range(2))), 9)[0]
 
 
 def predict() -> None:

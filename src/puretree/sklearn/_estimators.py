@@ -77,9 +77,8 @@ class _Estimator(BaseEstimator, Generic[T]):  # type: ignore[misc]
     def _table(self, X: TableLike) -> TableLike:
         check_is_fitted(self)
         table = checked_table(self, X, reset=False)
-        if hasattr(table, "columns") and not hasattr(
-            self, "feature_names_in_"
-        ):  # Match by position.
+        # Fitted without names, it matches a frame's columns by position.
+        if hasattr(table, "columns") and not hasattr(self, "feature_names_in_"):
             names = [feature.name for feature in self.tree_.schema.features]
             return dict(zip(names, read_table(table).columns.values(), strict=True))
         return table
