@@ -4,7 +4,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from puretree import _jit
-from puretree._prune import ebp, heldout
+from puretree._fit import heldout
+from puretree._prune import ebp
 
 os.environ.setdefault("MPLBACKEND", "agg")
 

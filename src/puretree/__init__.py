@@ -11,17 +11,9 @@ from puretree import datasets
 from puretree._data.dataset import Dataset, class_counts
 from puretree._data.encoding import dataset
 from puretree._errors import PuretreeError, PuretreeWarning
-from puretree._export.dot import to_dot
-from puretree._export.graphs import from_networkx, to_networkx
-from puretree._export.nested import from_nested, to_nested
-from puretree._export.plots import plot, plot_selection
-from puretree._export.python import to_python
-from puretree._export.saving import from_json, load, save, to_json
-from puretree._export.sql import to_sql
-from puretree._export.text import to_text
+from puretree._fit.selection import Selection, select_ccp
 from puretree._grow.builders import c45, cart, cart_regression, id3
 from puretree._grow.scores import FeatureScore, score_features
-from puretree._inspect.conditions import Condition, Interval, Membership
 from puretree._inspect.difference import Region, diff
 from puretree._inspect.explanation import Decision, Explanation, explain
 from puretree._inspect.importances import feature_importances
@@ -33,7 +25,15 @@ from puretree._prune.ebp import prune_ebp
 from puretree._prune.manual import prune_at, simplify
 from puretree._prune.pep import prune_pep
 from puretree._prune.rep import prune_rep
-from puretree._prune.selection import Selection, select_ccp
+from puretree._ship.python import to_python
+from puretree._ship.sql import to_sql
+from puretree._show.dot import to_dot
+from puretree._show.plots import plot, plot_selection
+from puretree._show.text import to_text
+from puretree._store.graphs import from_networkx, to_networkx
+from puretree._store.nested import from_nested, to_nested
+from puretree._store.saving import from_json, load, save, to_json
+from puretree._tree.conditions import Condition, Interval, Membership
 from puretree._tree.editing import replace_at, with_children
 from puretree._tree.nodes import (
     BinarySubsetSplit,

@@ -8,9 +8,9 @@ import numpy as np
 
 from puretree._data.dataset import Dataset
 from puretree._errors import BadTypeError, needs_extra, require_count
-from puretree._export.text import to_text
 from puretree._predict.answers import true_answers
 from puretree._predict.flat import flat_of
+from puretree._show.text import to_text
 from puretree._tree.editing import with_children
 from puretree._tree.nodes import Leaf, Node, NodePath
 from puretree._tree.summaries import ClassCounts

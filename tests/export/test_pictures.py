@@ -13,7 +13,7 @@ from matplotlib import font_manager, pyplot
 
 import puretree as pt
 from puretree import strategies
-from puretree._export import cards, fonts
+from puretree._show import cards, fonts
 from tests.making import chain, noisy, xy
 from tests.shared import lacking, table
 

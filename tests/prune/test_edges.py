@@ -9,7 +9,8 @@ from pytest import approx
 
 import puretree as pt
 from puretree import _jit
-from puretree._prune import folds, pouring
+from puretree._fit import folds
+from puretree._prune import pouring
 from puretree._prune.pouring import Sample, added_errors
 from tests.making import counts, cut, fan, leaf, noisy, tree_of, xy
 

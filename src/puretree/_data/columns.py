@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints
-from puretree._data.cells import as_number, family, not_a_scalar, plain
 from puretree._errors import BadTypeError, BadValueError
+from puretree._tree.cells import as_number, family, not_a_scalar, plain
 from puretree._tree.times import zone_name
 
 # A list, a one-dimensional array or a narwhals Series.

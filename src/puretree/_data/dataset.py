@@ -1,10 +1,10 @@
 """A table that is checked and encoded, and the ways to select its rows."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, final
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar, cast, final
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints
@@ -22,14 +22,17 @@ from puretree._tree.schema import Feature, Schema
 from puretree._tree.summaries import ClassCounts, counted
 from puretree._tree.times import from_micros
 
+R = TypeVar("R")
+
 
 class Arrays(NamedTuple):
     """A dataset's contents. The target is there as classes, as numbers or, if it suits, as both."""
 
-    cells: Floats  # A row for each feature. Levels are their codes, and NaN is missing.
+    cells: Floats  # A line for each feature. Levels are their codes, and NaN is missing.
     weights: Floats
     classes: Ints | None  # -1 for a class that only rows of weight 0 have.
     numbers: Floats | None
+    ids: Ints | None = None  # In a subset that shares its table's cells, each row's place in them.
 
 
 @final
@@ -39,6 +42,7 @@ class Dataset:
 
     schema: Schema
     _arrays: Arrays
+    _prepared: dict[object, Any] = field(factory=dict)  # Shared along with the cells.
 
     def __attrs_post_init__(self) -> None:
         for array in self._arrays:
@@ -53,14 +57,14 @@ class Dataset:
         return f"<Dataset: {shape}, target {self.schema.target!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Dataset, (self.schema, self._arrays)
+        return Dataset, (self.schema, _unshared(self))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Dataset):
             return NotImplemented
         return self.schema == other.schema and all(
             a is b if a is None or b is None else np.array_equal(a, b, equal_nan=True)
-            for a, b in zip(self._arrays, other._arrays, strict=True)
+            for a, b in zip(_unshared(self), _unshared(other), strict=True)
         )
 
     def __hash__(self) -> int:
@@ -90,20 +94,19 @@ class Dataset:
         features = self.schema.features
         return [
             {f.name: decode(value, f) for f, value in zip(features, row, strict=True)}
-            for row in self._arrays.cells.T.tolist()
+            for row in cells_of(self).T.tolist()
         ]
 
     def take(self, rows: Iterable[int] | Iterable[bool] | NDArray[Any]) -> "Dataset":
         """Select rows by position (repeats are allowed) or by a mask. The schema stays."""
         chosen = _positions(rows, len(self))
-        cells, weights, classes, numbers = self._arrays
-        arrays = Arrays(
-            cells.take(chosen, axis=1),
-            weights[chosen],
-            None if classes is None else classes[chosen],
-            None if numbers is None else numbers[chosen],
+        cells, *by_row = self._arrays._replace(ids=row_ids(self))
+        arrays = Arrays(cells, *(None if array is None else array[chosen] for array in by_row))
+        subset = Dataset(self.schema, arrays, self._prepared)
+        # A small subset gets its own cells, so that it does not keep a large table alive.
+        return (
+            subset if 4 * len(chosen) >= cells.shape[1] else Dataset(self.schema, _unshared(subset))
         )
-        return Dataset(self.schema, arrays)
 
     def with_weights(self, weights: Any) -> "Dataset":
         """Return the same rows with other weights, one for each row. The schema stays.
@@ -122,7 +125,7 @@ class Dataset:
             raise BadValueError(
                 "A class that had no weight is not in the schema. Call dataset again."
             )
-        return Dataset(self.schema, arrays)
+        return Dataset(self.schema, arrays, self._prepared)
 
     def split(
         self, test_fraction: float, *, seed: int = 0, stratify: bool | None = None
@@ -153,6 +156,35 @@ class Dataset:
 def arrays_of(data: Dataset) -> Arrays:
     require_type("data", data, Dataset, "Make one with dataset(X, y).")
     return data._arrays
+
+
+def row_ids(data: Dataset) -> Ints:
+    """Return each row's place in `arrays_of(data).cells`, which a subset shares with its table."""
+    ids = arrays_of(data).ids
+    return np.arange(len(data)) if ids is None else ids
+
+
+def column_of(data: Dataset, feature: int) -> Floats:
+    """Return one feature's encoded value in each row."""
+    cells, ids = arrays_of(data).cells[feature], arrays_of(data).ids
+    return cells if ids is None else cells.take(ids)
+
+
+def cells_of(data: Dataset) -> Floats:
+    """Return a line for each feature, with its encoded value in each row."""
+    cells, ids = arrays_of(data).cells, arrays_of(data).ids
+    return cells if ids is None else cells.take(ids, axis=1)
+
+
+def _unshared(data: Dataset) -> Arrays:
+    return arrays_of(data)._replace(cells=cells_of(data), ids=None)
+
+
+def prepared(data: Dataset, prepare: Callable[[Floats], R]) -> R:
+    """Return `prepare(cells)`, worked out once for a table and all the subsets that share it."""
+    if prepare not in data._prepared:
+        data._prepared[prepare] = prepare(arrays_of(data).cells)
+    return cast(R, data._prepared[prepare])
 
 
 def require_rows(data: Dataset) -> None:

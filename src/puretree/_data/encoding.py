@@ -8,7 +8,6 @@ import numpy as np
 
 from puretree._arrays import BLOCK_ROWS, Flags, Floats
 from puretree._data import limits, mistakes
-from puretree._data.cells import as_level
 from puretree._data.columns import Instants, Levels, Vector, lookup, read_column, read_levels
 from puretree._data.dataset import Arrays, Dataset
 from puretree._data.tables import (
@@ -21,6 +20,7 @@ from puretree._data.tables import (
 )
 from puretree._data.targets import read_target, read_weights, used_levels
 from puretree._errors import BadTypeError, BadValueError, warn
+from puretree._tree.cells import as_level
 from puretree._tree.schema import Feature, Schema
 
 

@@ -7,15 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from puretree._arrays import Floats, Ints
-from puretree._data.cells import (
-    as_level,
-    level_codes,
-    level_key,
-    not_a_scalar,
-    ordered_value,
-    plain,
-    require_family,
-)
 from puretree._data.columns import (
     Column,
     Instants,
@@ -25,10 +16,19 @@ from puretree._data.columns import (
     read_column,
     read_levels,
 )
-from puretree._data.dataset import Dataset, arrays_of, decode, target_numbers
+from puretree._data.dataset import Dataset, arrays_of, column_of, decode, target_numbers
 from puretree._data.mistakes import warn_of_unseen
 from puretree._data.tables import TableLike, default_names, named_cells, no_such_column, read_table
 from puretree._errors import BadTypeError, BadValueError, brief, warn
+from puretree._tree.cells import (
+    as_level,
+    level_codes,
+    level_key,
+    not_a_scalar,
+    ordered_value,
+    plain,
+    require_family,
+)
 from puretree._tree.schema import Feature, Schema, features_by_name
 
 
@@ -44,7 +44,7 @@ def match_table(X: TableLike | Dataset, schema: Schema, needed: Sequence[Feature
     matrix = None
     if isinstance(X, Dataset):
         theirs = features_by_name(X.schema)
-        columns, length, named = dict(zip(theirs, arrays_of(X).cells, strict=True)), len(X), True
+        columns, length, named = {name: at for at, name in enumerate(theirs)}, len(X), True
     else:
         columns, length, named, matrix = read_table(X)
     if not (length or columns):
@@ -57,7 +57,7 @@ def match_table(X: TableLike | Dataset, schema: Schema, needed: Sequence[Feature
             raise no_such_column(feature.name, list(columns), "for the tree to test")
         name = source[feature.name]
         if isinstance(X, Dataset):
-            encoded.append(_recode(columns[name], theirs[name], feature, unseen))
+            encoded.append(_recode(column_of(X, columns[name]), theirs[name], feature, unseen))
         else:
             read = read_levels if feature.kind == "categorical" else read_column
             encoded.append(_conform(read(name, columns[name]), feature, unseen))

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from puretree._arrays import Floats
-from puretree._data.cells import family
 from puretree._errors import brief, warn
+from puretree._tree.cells import family
 
 _PLACEHOLDERS = frozenset(
     {

@@ -6,9 +6,9 @@ import numpy as np
 
 from puretree._arrays import Flags, Floats, Ints
 from puretree._data import limits, mistakes
-from puretree._data.cells import as_number, family
 from puretree._data.columns import Levels, Numbers, Vector, lookup, read_column, read_levels
 from puretree._errors import BadTypeError, BadValueError
+from puretree._tree.cells import as_number, family
 
 
 def used_levels(column: Levels, counts: Flags) -> Flags:

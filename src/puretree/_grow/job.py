@@ -6,7 +6,7 @@ from attrs import frozen
 from puretree._arrays import Floats, Ints
 from puretree._data.dataset import (
     Dataset,
-    arrays_of,
+    cells_of,
     require_rows,
     target_classes,
     target_numbers,
@@ -40,7 +40,7 @@ class Job:
 def prepare(data: Dataset, recipe: Recipe, workers: Workers) -> tuple[Job, Rows, Ints]:
     """Return the job, and the root's rows and entries."""
     require_rows(data)
-    schema, cells = data.schema, arrays_of(data).cells
+    schema, cells = data.schema, cells_of(data)
     ids = np.flatnonzero(data.weights)
     is_regression = recipe.criterion == "squared_error"
     if is_regression:

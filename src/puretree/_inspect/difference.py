@@ -8,7 +8,7 @@ import attrs
 from attrs import field, frozen
 
 from puretree._errors import BadTypeError, BadValueError
-from puretree._inspect.conditions import (
+from puretree._tree.conditions import (
     Box,
     Condition,
     Interval,

@@ -5,11 +5,11 @@ from typing import Any, final
 
 from attrs import field, frozen
 
-from puretree._data.cells import plain
 from puretree._data.mistakes import warn_of_unseen
 from puretree._predict.answers import predict_encoded
 from puretree._predict.flat import flat_of
 from puretree._predict.routing import BLEND, branch_of
+from puretree._tree.cells import plain
 from puretree._tree.cuts import word_value
 from puretree._tree.nodes import Leaf, NodePath, Split, ThresholdSplit, level_groups
 from puretree._tree.schema import Feature

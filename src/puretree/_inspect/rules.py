@@ -5,7 +5,7 @@ from typing import Any, Generic, final
 
 from attrs import frozen
 
-from puretree._inspect.conditions import Condition, all_hold, leaf_boxes, word_conditions
+from puretree._tree.conditions import Condition, all_hold, leaf_boxes, word_conditions
 from puretree._tree.nodes import NodePath
 from puretree._tree.summaries import ClassCounts, S
 from puretree._tree.tree import Tree, require_tree

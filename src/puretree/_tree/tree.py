@@ -1,16 +1,14 @@
 """A root with its schema."""
 
-from typing import Generic, TypeGuard, final
+from typing import Any, Generic, TypeGuard, final
 
 from attrs import frozen
 
 from puretree._errors import BadTypeError, require_type
 from puretree._tree.deep import Deep
 from puretree._tree.nodes import Node
-from puretree._tree.notebook import to_html
 from puretree._tree.schema import Schema
 from puretree._tree.summaries import ClassCounts, Moments, S
-from puretree._tree.text import as_text
 
 
 @final
@@ -27,10 +25,16 @@ class Tree(Generic[S]):
         require_type("schema", self.schema, Schema, "Take it from a Dataset or another tree.")
 
     def __str__(self) -> str:
-        return as_text(self.root, self.schema)
+        return _views().to_text(self)
 
     def _repr_html_(self) -> str:
-        return to_html(self.root, self.schema)
+        return _views().to_html(self)
+
+
+def _views() -> Any:
+    from puretree._show import views
+
+    return views
 
 
 def require_tree(tree: object) -> None:

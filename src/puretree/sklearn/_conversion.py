@@ -7,9 +7,9 @@ from typing import Any, overload
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from puretree._data.cells import plain
 from puretree._data.tables import default_names, require_distinct
 from puretree._errors import BadTypeError, BadValueError
+from puretree._tree.cells import plain
 from puretree._tree.editing import predicting, resummarised, with_summary
 from puretree._tree.nodes import Leaf, Node, ThresholdSplit
 from puretree._tree.schema import Feature, Schema

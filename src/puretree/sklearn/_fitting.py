@@ -8,15 +8,15 @@ import numpy as np
 from sklearn.utils.validation import check_array, validate_data
 
 from puretree._arrays import Floats, Ints
-from puretree._data.dataset import Dataset, arrays_of
+from puretree._data.dataset import Dataset, cells_of
 from puretree._data.tables import TableLike, read_vector
 from puretree._data.targets import read_weights
 from puretree._errors import BadValueError, require_choice
+from puretree._fit.folds import MOSTLY_COPIES
+from puretree._fit.selection import select_ccp
 from puretree._prune.ccp import prune_ccp
 from puretree._prune.ebp import prune_ebp
-from puretree._prune.folds import MOSTLY_COPIES
 from puretree._prune.pep import prune_pep
-from puretree._prune.selection import select_ccp
 from puretree._tree.summaries import ClassCounts, S
 from puretree._tree.tree import Tree
 
@@ -72,7 +72,7 @@ def _folds(data: Dataset, seed: int) -> Ints | int:
     In a table that is mostly copies they are the evidence itself, and rows are dealt singly.
     """
     counted = np.flatnonzero(data.weights)
-    cells = np.nan_to_num(arrays_of(data).cells.T[counted], nan=np.inf)
+    cells = np.nan_to_num(cells_of(data).T[counted], nan=np.inf)
     _, copy_of = np.unique(
         np.ascontiguousarray(cells).view(f"V{cells[0].nbytes}"), return_inverse=True
     )

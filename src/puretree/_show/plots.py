@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from puretree._errors import needs_extra, require_count, require_type, warn
-from puretree._export.cards import FAINT, HIGHLIGHT, cards
-from puretree._prune.selection import Selection
-from puretree._tree.labelled import depth_showing
+from puretree._fit.selection import Selection
+from puretree._show.cards import FAINT, HIGHLIGHT, cards
+from puretree._show.labelled import depth_showing
 from puretree._tree.traversal import depth
 from puretree._tree.tree import Tree, classifies, require_tree
 
@@ -33,7 +33,7 @@ def plot(
     True
     """
     with needs_extra("plot", "matplotlib"):
-        from puretree._export.drawing import Drawing
+        from puretree._show.drawing import Drawing
     require_tree(tree)
     if max_depth is None:
         max_depth = depth_showing(tree.root, _MOST_NODES, _MOST_DEPTH)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from puretree._errors import BadValueError, brief
-from puretree._export.records import FORMAT, VERSION
-from puretree._export.scalars import read_scalar
+from puretree._store.records import FORMAT, VERSION
+from puretree._store.scalars import read_scalar
 from puretree._tree.nodes import BinarySubsetSplit, DiscreteSplit, Leaf, Node, ThresholdSplit
 from puretree._tree.schema import Feature, Schema
 from puretree._tree.summaries import ClassCounts, Moments, Summary

@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from puretree._data.cells import level_key
-from puretree._export import prelude
-from puretree._export.scalars import write_scalar
 from puretree._predict.flat import Flat, flat_of
+from puretree._ship import prelude
+from puretree._store.scalars import write_scalar
+from puretree._tree.cells import level_key
 from puretree._tree.cuts import word_value
 from puretree._tree.nodes import Leaf, Split, ThresholdSplit, level_groups
 from puretree._tree.schema import features_by_name

@@ -8,7 +8,7 @@ import numpy as np
 
 from puretree._arrays import Ints
 from puretree._data.columns import read_levels
-from puretree._data.dataset import Dataset, arrays_of, shuffled
+from puretree._data.dataset import Dataset, cells_of, shuffled
 from puretree._data.tables import read_vector
 from puretree._errors import BadValueError, require_count
 
@@ -54,5 +54,5 @@ def _is_table_of_counts(data: Dataset) -> bool:
     weights = data.weights
     if not MOSTLY_COPIES < weights.mean() < 2**31 or (weights % 1).any():
         return False
-    sides = [len(np.unique(column)) for column in arrays_of(data).cells]
+    sides = [len(np.unique(column)) for column in cells_of(data)]
     return 2 * max(sides) <= len(data) and math.prod(sides) <= 4 * len(data)

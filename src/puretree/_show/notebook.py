@@ -2,10 +2,10 @@
 
 from html import escape
 
-from puretree._tree.labelled import Labelled, depth_showing, labelled, word_hidden
-from puretree._tree.nodes import Leaf, Node
-from puretree._tree.palette import palette
-from puretree._tree.schema import Schema
+from puretree._show.labelled import Labelled, depth_showing, labelled, word_hidden
+from puretree._show.palette import palette
+from puretree._tree.nodes import Leaf
+from puretree._tree.tree import Tree
 from puretree._tree.wording import word_outcome
 
 _MOST_NODES = 1000
@@ -24,7 +24,8 @@ _STYLE = (
 )
 
 
-def to_html(root: Node, schema: Schema) -> str:
+def to_html(tree: Tree) -> str:
+    root, schema = tree.root, tree.schema
     colour = palette(root, schema)
     max_depth = max(depth_showing(root, _MOST_NODES, _MOST_DEPTH), 1)
     open_depth = max(depth_showing(root, _OPEN_NODES, _MOST_DEPTH), 1)

@@ -3,7 +3,7 @@
 import math
 from typing import Any, TypeAlias, assert_never
 
-from puretree._export.scalars import write_scalar
+from puretree._store.scalars import write_scalar
 from puretree._tree.nodes import (
     BinarySubsetSplit,
     DiscreteSplit,

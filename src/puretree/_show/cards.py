@@ -4,9 +4,9 @@ import unicodedata
 from typing import Any, NamedTuple
 
 from puretree._inspect.explanation import explain
-from puretree._tree.labelled import Labelled, labelled, word_hidden
+from puretree._show.labelled import Labelled, labelled, word_hidden
+from puretree._show.palette import palette
 from puretree._tree.nodes import Leaf, NodePath
-from puretree._tree.palette import palette
 from puretree._tree.summaries import ClassCounts
 from puretree._tree.tree import Tree, require_tree
 from puretree._tree.wording import (

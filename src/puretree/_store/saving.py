@@ -8,8 +8,8 @@ from typing import Any, overload
 
 from puretree._data.limits import require_within
 from puretree._errors import BadTypeError, BadValueError
-from puretree._export.reading import read_document
-from puretree._export.records import write_document
+from puretree._store.reading import read_document
+from puretree._store.records import write_document
 from puretree._tree.summaries import T
 from puretree._tree.tree import Tree
 

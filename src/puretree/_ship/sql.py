@@ -5,8 +5,9 @@ from typing import TypeAlias
 
 from puretree._data.limits import require_within
 from puretree._errors import require_choice
-from puretree._export.dialects import Dialect, Speller, chain
-from puretree._inspect.conditions import (
+from puretree._predict.flat import Flat, flat_of
+from puretree._ship.dialects import Dialect, Speller, chain
+from puretree._tree.conditions import (
     Condition,
     Membership,
     blend_condition,
@@ -15,7 +16,6 @@ from puretree._inspect.conditions import (
     leaf_boxes,
     narrowed,
 )
-from puretree._predict.flat import Flat, flat_of
 from puretree._tree.nodes import Leaf
 from puretree._tree.schema import features_by_name
 from puretree._tree.summaries import TIE

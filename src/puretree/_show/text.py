@@ -1,17 +1,30 @@
 """A tree as indented text."""
 
-from puretree._tree.labelled import labelled, word_hidden
-from puretree._tree.nodes import Node
-from puretree._tree.schema import Schema
+from puretree._show.labelled import labelled, word_hidden
+from puretree._tree.tree import Tree, require_tree
 from puretree._tree.wording import one_line, word_outcome
 
 _MOST_INDENTS = 40  # Below this depth lines give their depth, so the text stays linear in size.
 
 
-def as_text(root: Node, schema: Schema, max_depth: int | None = None) -> str:
+def to_text(tree: Tree, *, max_depth: int | None = None) -> str:
+    """Return a line for each node: the test that leads to it, its prediction and its support.
+
+    A cut is printed as the shortest number that parts the training values around it. `str(tree)`
+    gives the same text.
+
+    >>> import puretree as pt
+    >>> print(pt.to_text(pt.id3(pt.datasets.fish())))
+    fish: no (60% of 5)
+    ├── no surfacing = 0: no (100% of 2)
+    └── no surfacing = 1: yes (67% of 3)
+        ├── flippers = 0: no (100% of 1)
+        └── flippers = 1: yes (100% of 2)
+    """
+    require_tree(tree)
     lines: list[str] = []
     rails: list[str] = []
-    for item in labelled(root, schema, max_depth):
+    for item in labelled(tree.root, tree.schema, max_depth):
         indent = ""
         if item.depth:
             del rails[item.depth - 1 :]

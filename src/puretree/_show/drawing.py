@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.text import Text
 
-from puretree._export.cards import FAINT, HIGHLIGHT, INK, LINE, Card
-from puretree._export.fonts import families_for
-from puretree._export.layout import centres
+from puretree._show.cards import FAINT, HIGHLIGHT, INK, LINE, Card
+from puretree._show.fonts import families_for
+from puretree._show.layout import centres
 
 _PAD, _SPACING, _STEM, _MARGIN = 4.0, 9.0, 7.0, 10.0
 _MEASURING_DPI = 144

@@ -19,10 +19,10 @@ from puretree._errors import (
     require_type,
     warn,
 )
+from puretree._fit.folds import Folds, deal, read_folds
+from puretree._fit.heldout import step_losses
 from puretree._progress import progress_bar
 from puretree._prune.ccp import CcpStep, Ladder, ladder_of
-from puretree._prune.folds import Folds, deal, read_folds
-from puretree._prune.heldout import step_losses
 from puretree._prune.risks import Risk
 from puretree._tree.summaries import TIE, S
 from puretree._tree.tree import Tree, classifies

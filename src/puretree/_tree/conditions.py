@@ -6,9 +6,9 @@ from typing import Any, TypeAlias, final
 
 from attrs import field, frozen
 
-from puretree._data.cells import as_level, level_key, ordered_value, plain
 from puretree._data.tables import named_cells
 from puretree._errors import BadTypeError, BadValueError
+from puretree._tree.cells import as_level, level_key, ordered_value, plain
 from puretree._tree.cuts import Cut, word_cut
 from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit, level_groups
 from puretree._tree.schema import Feature, features_by_name

@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
-from puretree._data.cells import as_number, family
 from puretree._errors import BadValueError, brief
-from puretree._export.scalars import write_scalar
-from puretree._inspect.conditions import Condition, Interval, Membership
+from puretree._store.scalars import write_scalar
+from puretree._tree.cells import as_number, family
+from puretree._tree.conditions import Condition, Interval, Membership
 from puretree._tree.schema import Feature
 from puretree._tree.times import from_micros, to_micros
 

@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-from puretree._export.cards import HIGHLIGHT, INK, LINE, Card, cards
+from puretree._show.cards import HIGHLIGHT, INK, LINE, Card, cards
 from puretree._tree.tree import Tree
 
 _HEAD = f"""\

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, overload
 
 from puretree._errors import BadValueError, require_type
-from puretree._export.reading import read_document
-from puretree._export.records import Record, write_document
-from puretree._export.saving import dumps, loads
-from puretree._tree.labelled import labelled
+from puretree._show.labelled import labelled
+from puretree._store.reading import read_document
+from puretree._store.records import Record, write_document
+from puretree._store.saving import dumps, loads
 from puretree._tree.nodes import Leaf
 from puretree._tree.summaries import T
 from puretree._tree.tree import Tree

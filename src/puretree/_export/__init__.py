@@ -1,1 +1,0 @@
-"""A tree in other forms: graphs, JSON, text, pictures and code."""

@@ -1,0 +1,1 @@
+"""Whatever grows many trees: folds, selection, `fit` and forests."""

@@ -1,0 +1,1 @@
+"""Trees for other runtimes: SQL, Python and ONNX."""

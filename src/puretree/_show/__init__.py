@@ -1,0 +1,1 @@
+"""Trees for people: text, HTML, DOT and plots."""

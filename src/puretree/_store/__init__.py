@@ -1,0 +1,1 @@
+"""Trees for puretree itself: JSON, networkx graphs and nested dictionaries."""
