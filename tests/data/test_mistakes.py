@@ -84,7 +84,7 @@ def test_unusable_data_is_refused(X, y, options, message):
         ([NAIVE, NAIVE.replace(day=9)], {"x": AWARE}, "time zone"),
         ([AWARE, AWARE.replace(day=9)], {"x": NAIVE}, "time zone"),
         ([NAIVE, NAIVE.replace(day=9)], {"x": 3}, "held dates"),
-        ([NAIVE, NAIVE.replace(day=9)], {"x": "2020-01-01"}, "held dates"),
+        ([NAIVE, NAIVE.replace(day=9)], {"x": "01/02/2020"}, "held dates"),
         (["p", "q"], {"x": ["p"]}, "holds a list"),
     ],
 )

@@ -31,6 +31,7 @@ class Levels(NamedTuple):
     levels: list[Any]
     codes: Ints  # -1 is missing.
     declared: bool = False  # Whether the user gave the levels, and so their order.
+    ordered: bool = False  # Whether that order counts.
 
 
 Column: TypeAlias = Numbers | Instants | Levels
@@ -94,6 +95,10 @@ def _read_coded(name: str, series: Any) -> Levels:
     if hasattr(getattr(series.to_native(), "dtype", None), "pyarrow_dtype"):
         series = narwhals.from_native(series.to_native().array.__arrow_array__(), series_only=True)
     declared, known = _declared_levels(series), ~series.is_null()
+    native = series.to_native()
+    ordered = getattr(
+        native.type if series.implementation.is_pyarrow() else native.dtype, "ordered", False
+    )
     present = series.filter(known).alias("cells")  # Older narwhals needs a name to replace.
     if present.dtype == narwhals.String and series.implementation.is_pandas():
         present = present.cast(narwhals.Categorical)
@@ -105,7 +110,7 @@ def _read_coded(name: str, series: Any) -> Levels:
             distinct, column.codes.tolist(), return_dtype=narwhals.Int64
         )
         codes[known.to_numpy()] = numbered.to_numpy()
-    return column._replace(codes=codes)
+    return column._replace(codes=codes, ordered=bool(ordered))
 
 
 def _declared_levels(series: Any) -> list[Any] | None:
@@ -164,11 +169,12 @@ def _factorise(name: str, values: list[Any], declared: list[Any] | None = None) 
         raise BadTypeError(f"Column {name!r} holds {odd[0]!r}. Complex numbers have no order.")
     listed = dict.fromkeys(cells if declared is None else [*map(plain, declared), *cells])
     listed.pop(None, None)
+    is_periods = declared is None and {type(level).__name__ for level in listed} == {"Period"}
     levels = sorted(listed, key=_sort_key) if declared is None else list(listed)
     position = {level: code for code, level in enumerate(levels)}
     code_of.update(zip(list(code_of), [position.get(cell, -1) for cell in cells], strict=True))
     codes = np.fromiter(map(code_of.__getitem__, values), np.int64, len(values))
-    return Levels(levels, codes, declared is not None)
+    return Levels(levels, codes, declared is not None or is_periods, is_periods)
 
 
 def _sort_key(level: Any) -> tuple[Any, ...]:

@@ -1,13 +1,15 @@
 """A table that is checked and encoded, and the ways to select its rows."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar, cast, final
+from typing import Any, TypeVar, cast, final
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints
+from puretree._data.arrays import Arrays as Arrays  # Pickles name it here.
+from puretree._data.dealing import copies, deal_split, warn_if_counts
 from puretree._data.limits import MAX_CLASSES
 from puretree._data.tables import read_vector
 from puretree._data.targets import read_weights
@@ -23,16 +25,6 @@ from puretree._tree.summaries import ClassCounts, counted
 from puretree._tree.times import from_micros
 
 R = TypeVar("R")
-
-
-class Arrays(NamedTuple):
-    """A dataset's contents. The target is there as classes, as numbers or, if it suits, as both."""
-
-    cells: Floats  # A line for each feature. Levels are their codes, and NaN is missing.
-    weights: Floats
-    classes: Ints | None  # -1 for a class that only rows of weight 0 have.
-    numbers: Floats | None
-    ids: Ints | None = None  # In a subset that shares its table's cells, each row's place in them.
 
 
 @final
@@ -72,8 +64,13 @@ class Dataset:
 
     @property
     def weights(self) -> Floats:
-        """Each row's weight."""
+        """Each row's weight in growing: its own weight times its count."""
         return self._arrays.weights
+
+    @property
+    def counts(self) -> Ints | None:
+        """How many equal rows each row stands for; `None` if no counts were given."""
+        return self._arrays.counts
 
     @property
     def y(self) -> NDArray[Any]:
@@ -109,48 +106,57 @@ class Dataset:
         )
 
     def with_weights(self, weights: Any) -> "Dataset":
-        """Return the same rows with other weights, one for each row. The schema stays.
+        """Return the same rows with other weights, one for each row.
+
+        Counts stay, and multiply the new weights as they do in `dataset`.
 
         >>> import puretree as pt
         >>> data = pt.datasets.fish()
         >>> pt.class_counts(data.with_weights(1 + 2 * (data.y == "yes"))).weights
         (3.0, 6.0)
         """
-        arrays = self._arrays._replace(
-            weights=read_weights("weights", read_vector("weights", weights))
-        )
-        if len(arrays.weights) != len(self):
-            raise BadValueError(f"weights has length {len(arrays.weights):,}, not {len(self):,}.")
+        given = read_weights("weights", read_vector("weights", weights))
+        if len(given) != len(self):
+            raise BadValueError(f"weights has length {len(given):,}, not {len(self):,}.")
+        arrays = self._arrays._replace(weights=given * copies(self._arrays))
         if arrays.classes is not None and arrays.weights[arrays.classes < 0].any():
             raise BadValueError(
                 "A class that had no weight is not in the schema. Call dataset again."
             )
-        return Dataset(self.schema, arrays, self._prepared)
+        schema = evolve(self.schema, weighted=bool((given != 1).any()))
+        return Dataset(schema, arrays, self._prepared)
 
     def split(
         self, test_fraction: float, *, seed: int = 0, stratify: bool | None = None
     ) -> "tuple[Dataset, Dataset]":
         """Part the rows at random into `(train, test)`; stratified, by default, unless y is float.
 
+        A weighted row stays whole, and the rows that a count stands for are dealt one by one.
+
         >>> import puretree as pt
         >>> [len(part) for part in pt.datasets.penguins().split(0.25)]
         [258, 86]
         """
         require_number("test_fraction", test_fraction, 0, 1)
-        if test_fraction in (0, 1) or len(self) < 2:
-            raise BadValueError(
-                f"test_fraction={test_fraction!r} of {len(self)} rows leaves one part empty."
-            )
         if not isinstance(stratify, bool | np.bool_ | None):
             raise BadTypeError("stratify must be True, False or None: it is always by the target.")
         if stratify is None:
             stratify = any(not isinstance(label, float) for label in self.schema.classes)
-        size = min(max(round(len(self) * test_fraction), 1), len(self) - 1)
-        # Evenly spaced picks from rows grouped by class give each class its share.
-        picks = (2 * np.arange(size) + 1) * len(self) // (2 * size)
-        held_out = np.zeros(len(self), np.bool_)
-        held_out[shuffled(self, seed, stratify=stratify)[picks]] = True
-        return self.take(~held_out), self.take(held_out)
+        train, test = deal_split(self._arrays, test_fraction, seed, stratify=bool(stratify))
+        warn_if_counts(self._arrays, self.schema)
+        return repeated(self, train), repeated(self, test)
+
+
+def repeated(data: Dataset, times: Ints) -> Dataset:
+    """Return the rows that were dealt, each as heavy as `times` copies of it."""
+    dealt = times > 0
+    subset, times = data.take(dealt), times[dealt]
+    arrays = arrays_of(subset)
+    if arrays.counts is None:
+        arrays = arrays._replace(weights=arrays.weights * times)
+    else:
+        arrays = arrays._replace(weights=arrays.weights / arrays.counts * times, counts=times)
+    return Dataset(data.schema, arrays, subset._prepared)
 
 
 def arrays_of(data: Dataset) -> Arrays:

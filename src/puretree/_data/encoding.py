@@ -1,7 +1,7 @@
 """From the user's table to a `Dataset`."""
 
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from puretree._arrays import BLOCK_ROWS, Flags, Floats
 from puretree._data import limits, mistakes
 from puretree._data.columns import Instants, Levels, Vector, lookup, read_column, read_levels
 from puretree._data.dataset import Arrays, Dataset
+from puretree._data.ordering import in_order
 from puretree._data.tables import (
     Table,
     TableLike,
@@ -18,7 +19,7 @@ from puretree._data.tables import (
     read_vector,
     require_distinct,
 )
-from puretree._data.targets import read_target, read_weights, used_levels
+from puretree._data.targets import read_counts, read_target, read_weights, used_levels
 from puretree._errors import BadTypeError, BadValueError, warn
 from puretree._tree.cells import as_level
 from puretree._tree.schema import Feature, Schema
@@ -36,7 +37,10 @@ def dataset(
     y: Any,
     *,
     weights: Any = None,
+    counts: Any = None,
     categorical: Iterable[str | int] | bool = (),
+    ordered: Iterable[str | int] | Mapping[Any, Iterable[Any]] = (),
+    drop: Iterable[str | int] = (),
     names: Iterable[str] | None = None,
 ) -> Dataset:
     """Check and encode a table once, into a read-only copy.
@@ -56,16 +60,29 @@ def dataset(
         raise BadValueError("X has no rows.")
     columns = table.columns if names is None else _renamed(table, names)
     chosen = _categorical_names(categorical, list(columns))
+    orders = dict.fromkeys(_column_names("ordered", ordered, list(columns)))
+    if isinstance(ordered, Mapping):
+        orders = dict(zip(orders, ordered.values(), strict=True))
+    chosen |= orders.keys()
     target, labels = _pick("y", y, columns, table.length)
     taken = {target} if _is_name(y) else set()
-    row_weights = np.ones(table.length)
+    taken |= set(_column_names("drop", drop, list(columns)))
+    row_weights, row_counts = np.ones(table.length), None
     if weights is not None:
         name, vector = _pick("weights", weights, columns, table.length)
         row_weights = read_weights(name, vector)
         taken |= {name} if _is_name(weights) else set()
-    counts = row_weights > 0
+    weighted = bool((row_weights != 1).any())
+    if counts is not None:
+        if _is_name(counts) and counts == 1:
+            counts = np.ones(table.length)
+        name, vector = _pick("counts", counts, columns, table.length)
+        row_counts = read_counts(name, vector)
+        row_weights = row_weights * row_counts
+        taken |= {name} if _is_name(counts) else set()
+    present = row_weights > 0
     is_chosen = categorical is not True and target in chosen
-    classes, codes, amounts = read_target(target, labels, counts, chosen=is_chosen)
+    classes, codes, amounts = read_target(target, labels, present, chosen=is_chosen)
     columns = {name: vector for name, vector in columns.items() if name not in taken}
     if not columns:
         raise BadValueError("X has no feature columns.")
@@ -78,11 +95,11 @@ def dataset(
         dict(zip(columns, cells, strict=True)),
     )
     features = tuple(
-        _encode(name, vector, counts, out, chosen=name in chosen)
+        _encode(name, vector, present, out, orders, chosen=name in chosen)
         for (name, vector), out in zip(columns.items(), cells, strict=True)
     )
-    schema = Schema(features=features, target=target, classes=classes)
-    return Dataset(schema, Arrays(cells, row_weights, codes, amounts))
+    schema = Schema(features=features, target=target, classes=classes, weighted=weighted)
+    return Dataset(schema, Arrays(cells, row_weights, codes, amounts, counts=row_counts))
 
 
 def _is_name(value: object) -> bool:
@@ -118,11 +135,17 @@ def _resolve(name: object, names: Sequence[str], purpose: str) -> str:
 def _categorical_names(categorical: Iterable[str | int] | bool, names: list[str]) -> set[str]:
     if isinstance(categorical, bool):
         return set(names) if categorical else set()
-    is_many = isinstance(categorical, Iterable) and not _is_name(categorical)
-    given: list[object] = list(categorical) if is_many else [categorical]
+    return set(_column_names("categorical", categorical, names))
+
+
+def _column_names(option: str, value: Any, names: list[str]) -> list[str]:
+    given = list(value) if isinstance(value, Iterable) and not _is_name(value) else [value]
     if any(isinstance(name, bool | np.bool_ | None) for name in given):
-        raise BadTypeError(f"categorical={categorical!r} must be column names, or True for all.")
-    return {_resolve(name, names, "to make categorical") for name in given}
+        raise BadTypeError(f"{option}={value!r} must be column names.")
+    return [
+        _resolve(name, names, "to drop" if option == "drop" else f"to make {option}")
+        for name in given
+    ]
 
 
 def _pick(role: str, given: Any, columns: dict[str, Vector], length: int) -> tuple[str, Vector]:
@@ -154,14 +177,23 @@ def _copy_strided(columns: dict[str, Vector], lines: dict[str, Floats]) -> dict[
     return strided
 
 
-def _encode(name: str, vector: Vector, counts: Flags, out: Floats, *, chosen: bool) -> Feature:
+def _encode(
+    name: str, vector: Vector, present: Flags, out: Floats, orders: dict[str, Any], *, chosen: bool
+) -> Feature:
     """Fill `out` and describe it. Only the rows that count decide the description."""
     column = read_levels(name, vector) if chosen else read_column(name, vector)
     if isinstance(column, Levels):
-        levels = _encode_levels(name, column, counts, out, chosen=chosen)
+        column = in_order(name, column, orders[name]) if name in orders else column
+        levels = _encode_levels(name, column, present, out, chosen=chosen)
         if levels or chosen:
-            gaps = bool(np.isnan(out[counts]).any())
-            return Feature(name=name, kind="categorical", levels=levels, has_missing=gaps)
+            gaps = bool(np.isnan(out[present]).any())
+            return Feature(
+                name=name,
+                kind="categorical",
+                levels=levels,
+                has_missing=gaps,
+                ordered=column.ordered,
+            )
     else:
         np.add(column.values, 0.0, out=out)  # Turns -0.0 into 0.0.
     odd = np.flatnonzero(~np.isfinite(out))
@@ -170,7 +202,7 @@ def _encode(name: str, vector: Vector, counts: Flags, out: Floats, *, chosen: bo
             f"Column {name!r} is infinite in row {infinite[0]}: {out[infinite[0]]}. "
             "Replace it with a number, or with NaN for missing."
         )
-    gaps = bool(counts[odd].any())
+    gaps = bool(present[odd].any())
     if isinstance(column, Instants) and len(odd) < len(out):
         return Feature(name=name, kind="datetime", time_zone=column.time_zone, has_missing=gaps)
     mistakes.review_numbers(name, out)
@@ -178,9 +210,9 @@ def _encode(name: str, vector: Vector, counts: Flags, out: Floats, *, chosen: bo
 
 
 def _encode_levels(
-    name: str, column: Levels, counts: Flags, out: Floats, *, chosen: bool
+    name: str, column: Levels, present: Flags, out: Floats, *, chosen: bool
 ) -> tuple[Any, ...]:
-    used = used_levels(column, counts)
+    used = used_levels(column, present) | column.ordered
     limits.require_within(
         int(used.sum()), limits.MAX_LEVELS, f"Levels of column {name!r}", "Group them, or drop it."
     )

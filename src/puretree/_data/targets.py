@@ -11,33 +11,46 @@ from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.cells import as_number, family
 
 
-def used_levels(column: Levels, counts: Flags) -> Flags:
+def used_levels(column: Levels, present: Flags) -> Flags:
     """Say which levels occur in the rows that count. A row of weight 0 is no row."""
-    return np.bincount(column.codes[counts] + 1, minlength=len(column.levels) + 1)[1:] > 0
+    return np.bincount(column.codes[present] + 1, minlength=len(column.levels) + 1)[1:] > 0
 
 
-def read_weights(name: str, vector: Vector) -> Floats:
+def read_weights(name: str, vector: Vector, role: str = "weights") -> Floats:
     column = read_column(name, vector)
     weights = _as_numbers(column) if isinstance(column, Levels) else column.values.copy()
     if weights is None or not isinstance(column, Numbers | Levels):
-        raise BadTypeError(f"The weights {name!r} must be numbers, but start with {vector[0]!r}.")
+        raise BadTypeError(f"The {role} {name!r} must be numbers, but start with {vector[0]!r}.")
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))):
         raise BadValueError(
-            f"The weights {name!r} must be finite and not negative, but row {bad[0]} has "
+            f"The {role} {name!r} must be finite and not negative, but row {bad[0]} has "
             f"{weights[bad[0]]}. Use 0 to leave a row out."
         )
     if not weights.any():
-        raise BadValueError(f"The weights {name!r} are all zero, which leaves no rows.")
+        raise BadValueError(f"The {role} {name!r} are all zero, which leaves no rows.")
     if not 1 / limits.MAX_WEIGHT <= weights.max() <= limits.MAX_WEIGHT:
         raise BadValueError(
-            f"The largest of the weights {name!r} is {weights.max():g}, outside the limits of "
+            f"The largest of the {role} {name!r} is {weights.max():g}, outside the limits of "
             f"{1 / limits.MAX_WEIGHT:g} and {limits.MAX_WEIGHT:g}. Rescale them."
         )
     return weights
 
 
+def read_counts(name: str, vector: Vector) -> Ints:
+    counts = read_weights(name, vector, "counts")
+    if len(bad := np.flatnonzero(counts % 1)):
+        raise BadValueError(
+            f"The counts {name!r} must be whole numbers, but row {bad[0]} has {counts[bad[0]]}. "
+            "If they say how much each row matters, pass them as weights=."
+        )
+    limits.require_within(
+        int(counts.sum()), limits.MAX_COUNT, f"The sum of the counts {name!r}", "Use weights=."
+    )
+    return counts.astype(np.int64)
+
+
 def read_target(
-    name: str, vector: Vector, counts: Flags, *, chosen: bool
+    name: str, vector: Vector, present: Flags, *, chosen: bool
 ) -> tuple[tuple[Any, ...], Ints | None, Floats | None]:
     """Return the classes, each row's class and each row's number, as far as they make sense.
 
@@ -57,10 +70,10 @@ def read_target(
             f"The target {name!r} holds {np.abs(numbers).max():g}, past the limit of "
             f"{limits.MAX_TARGET:g}. Rescale it."
         )
-    if isinstance(column, Numbers) and not chosen and not _could_be_classes(column.values[counts]):
+    if isinstance(column, Numbers) and not chosen and not _could_be_classes(column.values[present]):
         return (), None, numbers
     labels = column if isinstance(column, Levels) else read_levels(name, vector)
-    used = used_levels(labels, counts)
+    used = used_levels(labels, present)
     classes = tuple(label for label, is_used in zip(labels.levels, used, strict=True) if is_used)
     limits.require_within(
         len(classes), limits.MAX_CLASSES, f"Classes of the target {name!r}", "Group them."

@@ -3,20 +3,25 @@
 import datetime as dt
 import decimal
 import enum
+import functools
 import math
 import numbers
+import re
+from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.schema import Feature
-from puretree._tree.times import MICROSECOND, to_datetime, to_micros
+from puretree._tree.times import MICROSECOND, read_instant, to_datetime, to_micros
 
 Family: TypeAlias = Literal["boolean", "number", "duration", "time", "naive", "aware", "text"]
 
 _PLAIN = frozenset({str, int, bool, bytes, dt.date, dt.time, dt.datetime, dt.timedelta})
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+_BOOLEANS = {"true": True, "false": False}
 
 
 def plain(value: Any) -> Any:
@@ -61,6 +66,60 @@ def level_key(level: Any) -> Any:
 
 def level_codes(levels: tuple[Any, ...]) -> dict[Any, int]:
     return {level_key(level): code for code, level in enumerate(levels)}
+
+
+def read_text(text: str) -> Any:
+    """Return the number, boolean or datetime that a text spells; `None` if it spells none."""
+    text = text.strip()
+    if _NUMBER.fullmatch(text):
+        return int(text) if text.lstrip("+-").isdigit() and len(text) < 100 else float(text)
+    return _BOOLEANS[text.lower()] if text.lower() in _BOOLEANS else read_instant(text)
+
+
+class LevelIndex:
+    """Finds a cell among levels or classes, even if it arrives as another type.
+
+    An equal level comes first. Failing that, text matches the number, boolean or date that it
+    spells, and an enum member its value, either way round. Text never matches other text, and a
+    value that two levels spell, as "1" and "01" do, matches neither.
+    """
+
+    def __init__(self, levels: Iterable[Any]) -> None:
+        self.levels = [as_level(level) for level in levels]
+        self.exact = {level_key(level): code for code, level in enumerate(self.levels)}
+
+    @functools.cached_property
+    def aliases(self) -> dict[Any, int | None]:
+        """The values of another type that stand for a level, and `None` for ambiguous ones."""
+        found: dict[Any, int | None] = {}
+        for code, level in enumerate(self.levels):
+            if (alias := _alias(level)) is not None:
+                found[alias] = None if alias in found else code
+        return found
+
+    def find(self, cell: Any) -> int | None:
+        """Return the position of the level that a plain cell stands for, if there is one."""
+        level = as_level(cell)
+        code = self.exact.get(key := level_key(level))
+        if code is None:
+            code = self.aliases.get(key)
+        return self.exact.get(_alias(level)) if code is None else code
+
+
+def _alias(level: Any) -> Any:
+    if isinstance(level, enum.Enum):
+        return level_key(as_level(level.value))
+    return read_text(level) if isinstance(level, str) else None
+
+
+def misspelling_of(name: str, keys: Iterable[Any]) -> str | None:
+    """Return a key that differs from a column's name only in case, spaces or punctuation."""
+    wanted = _letters(name)
+    return next((str(key) for key in keys if wanted and _letters(str(key)) == wanted), None)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
 
 
 def family(value: Any) -> Family:
@@ -118,12 +177,15 @@ def require_family(feature: Feature, found: Family, example: str) -> None:
         )
 
 
-def ordered_value(value: Any, feature: Feature) -> float:
-    """Encode a plain cell of a numeric or datetime feature."""
+def ordered_value(value: Any, feature: Feature, where: str = "") -> float:
+    """Encode a plain cell of a numeric or datetime feature. Text counts as what it spells."""
     if value is None:
         return math.nan
-    require_family(feature, family(value), repr(value))
-    return as_number(value)
+    found, meant = family(value), value
+    if found == "text" and (spelled := read_text(str(value))) is not None:
+        found, meant = family(spelled), spelled
+    require_family(feature, found, f"{value!r}{where}")
+    return as_number(meant)
 
 
 def not_a_scalar(name: str, value: object) -> BadTypeError:

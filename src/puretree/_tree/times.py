@@ -9,6 +9,8 @@ import zoneinfo
 MICROSECOND = dt.timedelta(microseconds=1)
 _EPOCH = dt.datetime(1970, 1, 1)
 _OFFSET = re.compile(r"(?:UTC)?([+-]\d\d:\d\d)")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d.*)?")
+_PERIOD = re.compile(r"(\d{4})(?:-(\d\d)|Q([1-4]))")
 # A day inside Python's range at each end, so that any time zone can show them.
 _EARLIEST = (dt.datetime(1, 1, 2) - _EPOCH) // MICROSECOND
 _LATEST = (dt.datetime(9999, 12, 31) - _EPOCH) // MICROSECOND
@@ -16,6 +18,16 @@ _LATEST = (dt.datetime(9999, 12, 31) - _EPOCH) // MICROSECOND
 
 def to_datetime(value: dt.date) -> dt.datetime:
     return value if isinstance(value, dt.datetime) else dt.datetime.combine(value, dt.time())
+
+
+def read_instant(text: str) -> dt.datetime | None:
+    """Read an ISO 8601 date or datetime, or the start of a month (2024-03) or quarter (2024Q1)."""
+    try:
+        if period := _PERIOD.fullmatch(text):
+            return dt.datetime(int(period[1]), int(period[2] or 3 * int(period[3]) - 2), 1)
+        return dt.datetime.fromisoformat(text) if _ISO.fullmatch(text) else None
+    except ValueError:
+        return None
 
 
 def to_micros(value: dt.date) -> float:

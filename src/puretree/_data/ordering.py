@@ -1,0 +1,58 @@
+"""Columns whose levels have an order."""
+
+import re
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from puretree._data.columns import Levels
+from puretree._errors import BadTypeError, BadValueError, brief, warn
+from puretree._tree.cells import as_level, level_codes, level_key, plain
+
+_GRADE = re.compile(r"[A-Ha-h]?\d*")
+
+
+def in_order(name: str, column: Levels, order: Any) -> Levels:
+    """Put the levels in the given order or, for `None`, in the column's own."""
+    if order is None:
+        if column.declared or not all(isinstance(level, str) for level in column.levels):
+            return column._replace(declared=True, ordered=True)
+        order = _guessed_order(name, column.levels)
+    levels = _read_order(name, order)
+    known = level_codes(tuple(levels))
+    codes = np.array([*(known.get(level_key(as_level(x)), -1) for x in column.levels), -1])
+    if len(strays := np.unique(column.codes[(codes[column.codes] < 0) & (column.codes >= 0)])):
+        raise BadValueError(
+            f"Column {name!r} holds {brief([column.levels[code] for code in strays])}, which "
+            f"ordered= does not list among {brief(levels)}. Add them, or correct their spelling."
+        )
+    return Levels(levels, codes[column.codes], declared=True, ordered=True)
+
+
+def _read_order(name: str, order: Any) -> list[Any]:
+    if isinstance(order, str | Set | Mapping) or not isinstance(order, Iterable):
+        raise BadTypeError(f"ordered= must give {name!r} a list of its levels, not {order!r}.")
+    cells = [plain(level) for level in order]
+    levels = [as_level(cell) for cell in cells if cell is not None]
+    if len(set(levels)) < len(cells):
+        raise BadValueError(
+            f"ordered= gives {name!r} the levels {brief(cells)}. List each once, and leave out "
+            "missing values, which have no place in the order."
+        )
+    return levels
+
+
+def _guessed_order(name: str, texts: list[str]) -> list[str]:
+    """Sort text with its numbers by value. That is sure to be right only for grades such as B2."""
+    order = sorted(texts, key=_natural_key)
+    if len(order) > 2 and not all(map(_GRADE.fullmatch, order)):
+        warn(
+            f"Column {name!r} declares no order, so its levels were sorted: {brief(order)}. "
+            f"To give the order, pass ordered={{{name!r}: [lowest, ..., highest]}}."
+        )
+    return order
+
+
+def _natural_key(text: str) -> list[Any]:
+    return [float(x) if at % 2 else x for at, x in enumerate(re.split(r"(\d+)", text))]
