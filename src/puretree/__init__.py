@@ -8,6 +8,7 @@ True
 """
 
 from puretree import datasets
+from puretree._criteria.measures import entropy, gini
 from puretree._data.dataset import Dataset, class_counts
 from puretree._data.encoding import dataset
 from puretree._errors import PuretreeError, PuretreeWarning
@@ -18,8 +19,8 @@ from puretree._inspect.difference import Region, diff
 from puretree._inspect.explanation import Decision, Explanation, explain
 from puretree._inspect.importances import feature_importances
 from puretree._inspect.rules import Rule, to_rules
-from puretree._measures import entropy, gini
-from puretree._predict.answers import predict, predict_one, predict_proba, score
+from puretree._predict.answers import predict, predict_leaf, predict_proba, score
+from puretree._predict.single import predict_one
 from puretree._prune.ccp import CcpStep, ccp_sequence, prune_ccp
 from puretree._prune.ebp import prune_ebp
 from puretree._prune.manual import prune_at, simplify
@@ -35,6 +36,7 @@ from puretree._store.nested import from_nested, to_nested
 from puretree._store.saving import from_json, load, save, to_json
 from puretree._tree.conditions import Condition, Interval, Membership
 from puretree._tree.editing import replace_at, with_children
+from puretree._tree.forest import Forest
 from puretree._tree.nodes import (
     BinarySubsetSplit,
     DiscreteSplit,
@@ -44,7 +46,7 @@ from puretree._tree.nodes import (
     ThresholdSplit,
 )
 from puretree._tree.schema import Feature, Schema
-from puretree._tree.summaries import ClassCounts, Moments
+from puretree._tree.summaries import ClassCounts, Moments, PoissonMoments
 from puretree._tree.traversal import depth, fold, leaf_count, node_at, walk
 from puretree._tree.tree import Tree
 from puretree._tree.validity import Violation, check
@@ -62,12 +64,14 @@ __all__ = [
     "Explanation",
     "Feature",
     "FeatureScore",
+    "Forest",
     "Interval",
     "Leaf",
     "Membership",
     "Moments",
     "Node",
     "NodePath",
+    "PoissonMoments",
     "PuretreeError",
     "PuretreeWarning",
     "Region",
@@ -102,6 +106,7 @@ __all__ = [
     "plot",
     "plot_selection",
     "predict",
+    "predict_leaf",
     "predict_one",
     "predict_proba",
     "prune_at",

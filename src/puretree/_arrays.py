@@ -11,6 +11,7 @@ Ints: TypeAlias = NDArray[np.int64]
 SmallInts: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 
+INDEX = 0x7FFFFFFF  # As a mask, it tells the compiler that an index is not negative.
 BLOCK_ROWS = 4096  # This many rows of a usual table stay in the cache together.
 
 

@@ -1,18 +1,14 @@
 """Runs kernels as plain Python while that is quick, and compiled once it is not.
 
-A kernel is a typed function over arrays and numbers that allocates nothing: its caller passes
-every buffer. That lets Numba drop reference counting, which would dominate on small nodes.
-An argument that is `None` removes its `is None` branches when the kernel is compiled.
+A kernel is a typed function over numbers, arrays and named tuples of them. It allocates nothing:
+its caller passes every buffer. It may call other such functions, and the methods of a named tuple
+that is marked `with_kernel_methods`.
 """
 
 import contextlib
-import functools
-import hashlib
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from types import FunctionType
 from typing import Any, ParamSpec, TypeVar, cast
 
 P = ParamSpec("P")
@@ -21,10 +17,10 @@ R = TypeVar("R")
 # About a second of interpreted loop steps: what importing Numba and loading its cache costs.
 PATIENCE = 400_000
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _forced: ContextVar[bool | None] = ContextVar("forced", default=None)
 _lock = threading.Lock()
 _compiled: dict[object, Any] = {}
+_classes: list[type] = []
 _spent = 0
 
 
@@ -50,69 +46,20 @@ def forced(*, compiled: bool) -> Iterator[None]:
         _forced.reset(token)
 
 
+def with_kernel_methods(named_tuple: type[R]) -> type[R]:
+    """Let kernels call a class's methods. Each class that is passed is another compilation."""
+    _classes.append(named_tuple)
+    return named_tuple
+
+
 def kernel(function: Callable[P, R], compiled: bool) -> Callable[P, R]:
     """Return `function` itself, or its compiled twin."""
     if not compiled:
         return function
     if function not in _compiled:
+        from puretree._compiler import compile_kernel
+
         with _lock:
             if function not in _compiled:
-                _compiled[function] = _compile(cast(FunctionType, function))
+                _compiled[function] = compile_kernel(function, tuple(_classes))
     return cast(Callable[P, R], _compiled[function])
-
-
-def _compile(function: FunctionType) -> Any:
-    import numba
-
-    _announce_compilations()
-    # Numba's cache watches only the entry function's file, but it is keyed by name. So the
-    # name carries a digest of every helper and constant that the function reaches.
-    twin = FunctionType(function.__code__, function.__globals__, function.__name__)
-    digest = hashlib.sha256(_link(function).encode()).hexdigest()[:12]
-    twin.__qualname__ = f"{function.__name__}_{digest}"
-    njit: Any = numba.njit
-    try:
-        return njit(twin, cache=True, nogil=True, **_OPTIONS)
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return njit(twin, nogil=True, **_OPTIONS)
-
-
-def _link(function: FunctionType) -> str:
-    """Make the helpers of `function` callable from compiled code, and describe all its code."""
-    code = function.__code__
-    parts = [repr((code.co_code, code.co_consts, code.co_names))]
-    for name in code.co_names:
-        value = function.__globals__.get(name)
-        if isinstance(value, FunctionType):
-            parts.append(_link_helper(value))
-        elif isinstance(value, int | float):
-            parts.append(repr(value))
-    return "".join(parts)
-
-
-@functools.cache
-def _link_helper(helper: FunctionType) -> str:
-    from numba import extending
-
-    cast(Any, extending).register_jitable(forceinline=True, **_OPTIONS)(helper)
-    return _link(helper)
-
-
-@functools.cache
-def _announce_compilations() -> None:
-    """Explain the pause, once. Numba raises this event only when its cache has no answer."""
-    from numba.core import event
-
-    class Notice(event.Listener):
-        given = False
-
-        def on_start(self, event: Any) -> None:
-            if not self.given and event.data["dispatcher"] in list(_compiled.values()):
-                self.given = True
-                message = "puretree: compiling for heavy work; later runs reuse the result."
-                print(message, file=sys.stderr)
-
-        def on_end(self, event: Any) -> None:
-            pass
-
-    cast(Any, event).register("numba:compile", Notice())

@@ -9,7 +9,7 @@ from puretree._data.dataset import Dataset
 from puretree._jit import kernel, worth_compiling
 from puretree._predict.answers import true_answers
 from puretree._predict.flat import flat_of
-from puretree._predict.routing import Arrivals
+from puretree._predict.old_routing import Arrivals
 from puretree._prune.ccp import Ladder
 from puretree._tree.summaries import majority
 

@@ -86,7 +86,13 @@ def _summaries(job: Job, figures: Floats) -> _Objects:
     present = figures > 0
     boxed[present] = figures[present]
     labels = _boxed(job.schema.classes)[majorities(figures)]
-    return _produce(ClassCounts, len(labels), prediction=labels, weights=map(tuple, boxed.tolist()))
+    return _produce(
+        ClassCounts,
+        len(labels),
+        prediction=labels,
+        weights=map(tuple, boxed.tolist()),
+        _probabilities=[None] * len(labels),
+    )
 
 
 def _thresholds(

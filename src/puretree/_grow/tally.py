@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from puretree._arrays import Flags, Floats, Ints, SmallInts
+from puretree._criteria.measures import entropies, ginis
 from puretree._grow.job import Job
 from puretree._grow.kernels.branches import (
     HIGH,
@@ -19,7 +20,6 @@ from puretree._grow.kernels.branches import (
 from puretree._grow.kernels.fractional import SLACK
 from puretree._grow.kernels.layout import Rows
 from puretree._jit import kernel
-from puretree._measures import entropies, ginis
 from puretree._tree.summaries import TIE
 
 

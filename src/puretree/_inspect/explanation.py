@@ -8,7 +8,8 @@ from attrs import field, frozen
 from puretree._data.mistakes import warn_of_unseen
 from puretree._predict.answers import predict_encoded
 from puretree._predict.flat import flat_of
-from puretree._predict.routing import BLEND, branch_of
+from puretree._predict.old_routing import BLEND, branch_of
+from puretree._predict.router import encoded_row
 from puretree._tree.cells import plain
 from puretree._tree.cuts import word_value
 from puretree._tree.nodes import Leaf, NodePath, Split, ThresholdSplit, level_groups
@@ -102,7 +103,7 @@ def explain(tree: Tree, row: Any) -> Explanation:
         text = _word_decision(node, flat.needed[column], cell, value, taken)
         tests.append(Decision(path=path, feature=node.feature, value=cell, branch=taken, text=text))
     warn_of_unseen(unseen)
-    prediction = predict_encoded(flat, values)
+    prediction = predict_encoded(tree, encoded_row(tree, values)).item()
     conclusion = (
         f"{word_label(tree.schema.target)} is predicted to be {_word_answer(tree, prediction)}"
     )

@@ -1,5 +1,6 @@
-"""Predictions and scores."""
+"""Predictions and scores for a table of rows."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,17 +8,20 @@ from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints
 from puretree._data.dataset import Dataset, label_array, require_rows, target_numbers
-from puretree._data.matching import Matched, match_classes
-from puretree._data.mistakes import warn_of_unseen
+from puretree._data.matching import match_classes
 from puretree._data.tables import TableLike
-from puretree._predict.flat import Flat, flat_of
-from puretree._predict.routing import BLEND, Arrivals, branch_of
-from puretree._tree.summaries import ClassCounts, majorities
-from puretree._tree.tree import Tree, classifies, require_classifier
+from puretree._predict.router import arrivals, blended, encode, stops_of
+from puretree._predict.routing import Arrivals, Block
+from puretree._tree.forest import Forest, trees_of
+from puretree._tree.summaries import TIE, ClassCounts, cheapest
+from puretree._tree.table import NodeTable
+from puretree._tree.tree import Tree, require_classifier, table_of
+
+_ROWS_AT_ONCE = 1 << 17  # Ctrl-C is noticed between parts, and a part stays in the cache.
 
 
-def predict(tree: Tree, X: TableLike | Dataset) -> NDArray[Any]:
-    """Return the label or number for each row of a table or `Dataset`.
+def predict(tree: Tree | Forest, X: TableLike | Dataset) -> NDArray[Any]:
+    """Return the label or number that a tree or a forest gives each row of a table or `Dataset`.
 
     Columns are matched by name, or by position if they have none. A level never seen counts as
     missing, with a warning.
@@ -26,70 +30,54 @@ def predict(tree: Tree, X: TableLike | Dataset) -> NDArray[Any]:
     >>> pt.predict(pt.id3(pt.datasets.fish()), [[1, 1], [1, 0]]).tolist()
     ['yes', 'no']
     """
-    flat = flat_of(tree)
-    return _decoded(flat, _predictions(flat, flat.encode(X)))
+    return predict_encoded(tree, encode(tree, X))
 
 
-def predict_proba(tree: Tree[ClassCounts], X: TableLike | Dataset) -> Floats:
-    """Return each row's probabilities, unsmoothed, in the order of `tree.schema.classes`.
+def predict_encoded(model: Tree | Forest, block: Block) -> NDArray[Any]:
+    predictions, classes = _predictions(model, block), model.schema.classes
+    return label_array(classes).take(predictions) if classes else predictions
+
+
+def predict_proba(tree: Tree[ClassCounts] | Forest[ClassCounts], X: TableLike | Dataset) -> Floats:
+    """Return each row's probabilities, in the order of `tree.schema.classes`.
 
     >>> import puretree as pt
     >>> pt.predict_proba(pt.id3(pt.datasets.fish()), [[1, None]]).round(2).tolist()
     [[0.33, 0.67]]
     """
-    require_classifier(tree, "predict_proba", "predict")
-    flat = flat_of(tree)
-    table = flat.encode(X)
-    result = np.empty((table.length, len(tree.schema.classes)))
-    for start, stops, blends in flat.land(table):
-        result[start : start + len(stops)] = flat.outline.answers[stops]
-        for arrivals in blends:
-            rows, mixed = _mix(flat, arrivals)
-            result[start + rows] = mixed
+    require_classifier(trees_of(tree)[0], "predict_proba", "predict")
+    return mean_answers(tree, encode(tree, X))
+
+
+def predict_leaf(tree: Tree, X: TableLike | Dataset) -> Ints:
+    """Return the number of each row's leaf. Nodes are numbered in pre-order, from 0 at the root.
+
+    A blended row gets the leaf that has the largest share of it; the first of equals.
+
+    >>> import puretree as pt
+    >>> pt.predict_leaf(pt.id3(pt.datasets.fish()), [[0, 1], [1, 1], [1, None]]).tolist()
+    [1, 4, 4]
+    """
+    batches = list(map(_largest_shares, arrivals(tree, X)))
+    rows, leaves = map(np.concatenate, zip(*batches, strict=True))
+    result = np.empty(len(rows), np.int64)
+    result[rows] = leaves
     return result
 
 
-def predict_one(tree: Tree, row: Any) -> Any:
-    """Return the label or number for one row: a mapping, or a sequence of every feature.
-
-    Only the cells that the row's path tests are read.
-
-    >>> import puretree as pt
-    >>> pt.predict_one(pt.id3(pt.datasets.fish()), {"no surfacing": 1, "flippers": 1})
-    'yes'
-    """
-    flat = flat_of(tree)
-    cells, steps = flat.reader.cells(row), flat.steps
-    unseen: dict[str, list[Any]] = {}
-    node = 0
-    column, threshold, first, prediction = steps[0]
-    while column >= 0:
-        cell = cells[column]
-        # A shortcut for plain floats. Both tests fail if the cell or the threshold is NaN.
-        if type(cell) is float and cell <= threshold:
-            node = first
-        elif type(cell) is float and cell > threshold:
-            node = first + 1
-        else:
-            branch = branch_of(flat.routes, node, flat.reader.encode(cell, column, unseen))
-            if branch == BLEND:
-                values = [flat.reader.encode(x, i, unseen) for i, x in enumerate(cells)]
-                prediction = predict_encoded(flat, values)
-                break
-            node = first + branch
-        column, threshold, first, prediction = steps[node]
-    if unseen:
-        warn_of_unseen(unseen)
-    return prediction
+def _largest_shares(parts: Arrivals) -> tuple[Ints, Ints]:
+    """Return some rows, and the leaf that has most of each."""
+    starts = np.flatnonzero(np.diff(parts.rows, prepend=-1))
+    if len(starts) == len(parts.rows):
+        return parts.rows, parts.leaves
+    largest = np.maximum.reduceat(parts.shares, starts).repeat(
+        np.diff(starts, append=len(parts.rows))
+    )
+    leaves = np.where(parts.shares >= largest * (1 - TIE), parts.leaves, parts.leaves.max())
+    return parts.rows[starts], np.minimum.reduceat(leaves, starts)
 
 
-def predict_encoded(flat: Flat, values: list[float]) -> Any:
-    """Return the prediction for one row's encoded `flat.needed` features."""
-    table = Matched(list(np.array(values)[:, None]), 1)
-    return _decoded(flat, _predictions(flat, table)).item()
-
-
-def score(tree: Tree, data: Dataset) -> float:
+def score(tree: Tree | Forest, data: Dataset) -> float:
     """Return the weighted accuracy or, for regression, R².
 
     On a constant target R² is 1 for perfect predictions, and otherwise 0.
@@ -98,11 +86,11 @@ def score(tree: Tree, data: Dataset) -> float:
     >>> pt.score(pt.id3(pt.datasets.fish(), max_depth=1), pt.datasets.fish())
     0.8
     """
-    flat = flat_of(tree)
+    first = trees_of(tree)[0]
     require_rows(data)
-    weights, truth = data.weights, true_answers(tree, data)
-    predictions = _predictions(flat, flat.encode(data))
-    if classifies(tree):
+    weights, truth = data.weights, true_answers(first, data)
+    predictions = _predictions(tree, encode(tree, data))
+    if tree.schema.classes:
         return float(np.average(predictions == truth, weights=weights))
     shifted = truth - truth[weights.argmax()]  # Exactly zero, if the target is constant.
     total = (weights * (shifted - np.average(shifted, weights=weights)) ** 2).sum()
@@ -112,34 +100,59 @@ def score(tree: Tree, data: Dataset) -> float:
 
 def true_answers(tree: Tree, data: Dataset) -> Floats:
     """Return each row's number, or the position of its class in the tree's schema (else -1)."""
-    if classifies(tree):
+    if tree.schema.classes:
         return match_classes(data, tree.schema.classes).astype(np.float64)
     return target_numbers(data)
 
 
-def _predictions(flat: Flat, table: Matched) -> Ints | Floats:
+def tree_answers(table: NodeTable, block: Block) -> Floats:
+    """Return each row's probabilities, or its prediction as one column."""
+    stops = stops_of(table, block)
+    answers = table.answers.take(stops, axis=0)
+    for rows, mixed in _blend(table, block, stops):
+        answers[rows] = mixed
+    return answers
+
+
+def mean_answers(model: Tree | Forest, block: Block) -> Floats:
+    """Return the mean of `tree_answers`, added up in the order of the trees."""
+    tables = [table_of(tree) for tree in trees_of(model)]
+    totals = np.zeros((len(block.values), max(len(model.schema.classes), 1)))
+    for rows, part in _parts(block):
+        for table in tables:
+            totals[rows] += tree_answers(table, part)
+    totals /= len(tables)
+    return totals
+
+
+def _predictions(model: Tree | Forest, block: Block) -> NDArray[Any]:
     """Return positions among the classes, or numbers."""
-    classes = flat.schema.classes
-    own: NDArray[Any] = flat.outline.predicted if classes else flat.outline.answers[:, 0]
-    result = np.empty(table.length, own.dtype)
-    for start, stops, blends in flat.land(table):
-        result[start : start + len(stops)] = own.take(stops)
-        for arrivals in blends:
-            rows, mixed = _mix(flat, arrivals)
-            result[start + rows] = majorities(mixed) if classes else mixed[:, 0]
-    return result
+
+    def decide(answers: Floats) -> NDArray[Any]:
+        return cheapest(answers, model.schema.costs) if model.schema.classes else answers[:, 0]
+
+    first, *others = trees_of(model)
+    if others:
+        return decide(mean_answers(model, block))
+    table = table_of(first)
+    predictions = np.empty(len(block.values), table.predictions.dtype)
+    for rows, part in _parts(block):
+        stops = stops_of(table, part)
+        predictions[rows] = table.predictions.take(stops)
+        for blended_rows, mixed in _blend(table, part, stops):
+            predictions[rows][blended_rows] = decide(mixed)
+    return predictions
 
 
-def _decoded(flat: Flat, predictions: NDArray[Any]) -> NDArray[Any]:
-    classes = flat.schema.classes
-    return label_array(classes).take(predictions) if classes else predictions
+def _parts(block: Block) -> Iterator[tuple[slice, Block]]:
+    for start in range(0, len(block.values), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        yield rows, Block(block.values[rows], block.columns)
 
 
-def _mix(flat: Flat, arrivals: Arrivals) -> tuple[Ints, Floats]:
-    """Add up each row's answers, from left to right, as the exported code does."""
-    rows, numbers = np.unique(arrivals.rows, return_inverse=True)
-    sums = [
-        np.bincount(numbers, arrivals.shares * answers[arrivals.leaves])
-        for answers in flat.outline.answers.T
-    ]
-    return rows, np.stack(sums, axis=1).astype(np.float64, copy=False)
+def _blend(table: NodeTable, block: Block, stops: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """Yield blended rows with their answers, added from left to right as exported code does."""
+    for parts in blended(table, block, stops):
+        rows, numbers = np.unique(parts.rows, return_inverse=True)
+        sums = [np.bincount(numbers, parts.shares * x[parts.leaves]) for x in table.answers.T]
+        yield rows, np.stack(sums, axis=1).astype(np.float64, copy=False)

@@ -14,7 +14,7 @@ from puretree._data.matching import Matched, RowReader, match_table
 from puretree._data.tables import TableLike
 from puretree._errors import BadValueError
 from puretree._jit import kernel, worth_compiling
-from puretree._predict.routing import BLEND, Arrivals, Routes, spread, walk_block
+from puretree._predict.old_routing import BLEND, Arrivals, Routes, spread, walk_block
 from puretree._tree.nodes import Leaf, ThresholdSplit, level_groups
 from puretree._tree.outline import Outline
 from puretree._tree.schema import Feature, positions

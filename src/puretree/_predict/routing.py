@@ -3,66 +3,77 @@
 import math
 from typing import NamedTuple
 
-from puretree._arrays import Floats, Ints
+from puretree._arrays import INDEX, Floats, Ints, SmallInts
+from puretree._tree.table import NO_FEATURE
 
-BLEND = -1
 _STRIDE = 4
-_INDEX = 0x7FFFFFFF  # As a mask, it tells the compiler that an index is not negative.
+_TOGETHER = 1024
 
 
 class Routes(NamedTuple):
-    """Every node's test, numbered as in an `Outline`. A leaf sends every value to itself."""
+    """The columns of a `NodeTable` that route a row."""
 
-    columns: Ints
-    thresholds: Floats  # NaN for a test of levels.
-    missing: Ints  # A branch, or BLEND.
-    first_child: Ints
-    arity: Ints
-    level_starts: Ints  # Each node's part of the next two, in which codes rise.
-    level_ends: Ints
-    levels: Ints
-    level_branches: Ints
+    ends: SmallInts
+    features: SmallInts
+    thresholds: Floats
+    missing: SmallInts
+    level_bounds: Ints
+    levels: SmallInts
+    level_children: SmallInts
 
 
-def branch_of(routes: Routes, node: int, value: float) -> int:
-    """Return the branch that an encoded value takes at a split, or BLEND."""
+def child_of(routes: Routes, node: int, value: float) -> int:
+    """Return the child that an encoded value goes to; `node` itself if it is a leaf, or blends."""
     threshold = routes.thresholds[node]
     if not (math.isnan(value) or math.isnan(threshold)):
-        return int(value > threshold)
-    low, count = routes.level_starts[node], routes.level_ends[node] - routes.level_starts[node]
-    while count > 1:
+        first = node + (routes.features[node] != NO_FEATURE)
+        return int(first + (routes.ends[first & INDEX] - first) * (value > threshold))
+    low = routes.level_bounds[node]
+    count = routes.level_bounds[node + 1] - low
+    while count > 1:  # A binary search of the node's levels.
         half = count >> 1
         low += half * (routes.levels[low + half] <= value)
         count -= half
     is_listed = count and routes.levels[low] == value
-    return int(routes.level_branches[low] if is_listed else routes.missing[node])
+    return int(routes.level_children[low] if is_listed else routes.missing[node])
 
 
-def walk_block(routes: Routes, block: Floats, moving: Ints, reached: Ints, stops: Ints) -> None:
-    """Find where each row stops: at a leaf, or at a split that blends it.
+class Block(NamedTuple):
+    """Encoded rows, a line each."""
 
-    The rows take a few steps each in turn, so the processor can overlap their memory reads. For
-    the same reason, those that have stopped are dropped in a loop of its own.
+    values: Floats
+    columns: Ints  # Feature `i` is in column `columns[i + 1]`. A leaf reads `columns[0]`, idly.
+
+
+def step(routes: Routes, block: Block, row: int, node: int) -> int:
+    column = block.columns[routes.features[node] + 1 & INDEX] & INDEX
+    return child_of(routes, node, block.values[row, column]) & INDEX
+
+
+def descend(routes: Routes, block: Block, moving: Ints, stops: Ints) -> None:
+    """Move each of `stops` down until it is at a leaf, or at a split that blends its row.
+
+    There is one for each row or, if the block has one row, for each tree. They take a few steps
+    each in turn, so that the processor can overlap their memory reads. `moving` is scratch.
     """
-    count = len(stops) if routes.arity[0] else 0
-    for row in range(len(stops)):
-        moving[row], reached[row], stops[row] = row, 0, 0
-    while count:
+    row_mask = INDEX if len(block.values) > 1 else 0
+    for start in range(0, len(stops), _TOGETHER):
+        count = min(_TOGETHER, len(stops) - start)
         for place in range(count):
-            row, node = moving[place] & _INDEX, reached[place] & _INDEX
-            for _ in range(_STRIDE):
-                branch = branch_of(routes, node, block[routes.columns[node] & _INDEX, row])
-                if branch == BLEND:
-                    break
-                node = routes.first_child[node] + branch & _INDEX
-            reached[place] = node
-        kept = 0
-        for place in range(count):
-            row, node = moving[place] & _INDEX, reached[place] & _INDEX
-            moving[kept & _INDEX], reached[kept & _INDEX] = row, node
-            kept += (node != stops[row]) & (routes.arity[node] > 0)
-            stops[row] = node
-        count = kept
+            moving[place] = start + place
+        while count:
+            for place in range(count):
+                walker = moving[place] & INDEX
+                node = before = stops[walker] & INDEX
+                for _ in range(_STRIDE):
+                    before, node = node, step(routes, block, walker & row_mask, node)
+                stops[walker] = node
+                moving[place] = walker - (node == before) * (INDEX + 1)
+            kept = 0
+            for place in range(count):  # In a loop of its own, so that no read waits for it.
+                walker = moving[kept & INDEX] = moving[place]
+                kept += (walker >= 0) & (routes.features[stops[walker & INDEX] & INDEX] >= 0)
+            count = kept
 
 
 class Arrivals(NamedTuple):
@@ -74,7 +85,7 @@ class Arrivals(NamedTuple):
 
 
 def spread(
-    routes: Routes, shares: Floats, block: Floats, rows: Ints, stack: Arrivals, out: Arrivals
+    routes: Routes, shares: Floats, block: Block, rows: Ints, stack: Arrivals, out: Arrivals
 ) -> tuple[int, int]:
     """Follow blended rows to all their leaves while `out` has room. Count rows and arrivals."""
     done = count = 0
@@ -84,19 +95,29 @@ def spread(
         while top:
             top -= 1
             node, share = stack.leaves[top], stack.shares[top]
-            if not routes.arity[node]:
+            if routes.features[node] == NO_FEATURE:
                 out.rows[count], out.leaves[count], out.shares[count] = row, node, share
                 count += 1
                 continue
-            first = routes.first_child[node]
-            branch = branch_of(routes, node, block[routes.columns[node], row])
-            if branch != BLEND:
-                stack.leaves[top] = first + branch
-                top += 1
-                continue
-            for child in range(first + routes.arity[node] - 1, first - 1, -1):
-                if shares[child]:
-                    stack.leaves[top], stack.shares[top] = child, share * shares[child]
-                    top += 1
+            child = step(routes, block, row, node)
+            stack.leaves[top] = child
+            top += 1 if child != node else _push_children(routes, shares, node, share, stack, top)
         done += 1
     return done, count
+
+
+def _push_children(
+    routes: Routes, shares: Floats, node: int, share: float, stack: Arrivals, top: int
+) -> int:
+    """Stack the children that get a part of a blended row, from `top`, last first. Count them."""
+    child, count = node + 1, 0
+    while child < routes.ends[node]:
+        count += shares[child] > 0
+        child = routes.ends[child]
+    child, place = node + 1, top + count
+    while child < routes.ends[node]:
+        if shares[child] > 0:
+            place -= 1
+            stack.leaves[place], stack.shares[place] = child, share * shares[child]
+        child = routes.ends[child]
+    return count

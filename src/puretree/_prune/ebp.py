@@ -10,7 +10,7 @@ from puretree._errors import BadValueError, brief, require_number
 from puretree._grow.kernels.fractional import SLACK
 from puretree._jit import kernel, worth_compiling
 from puretree._predict.flat import flat_of
-from puretree._predict.routing import Routes
+from puretree._predict.old_routing import Routes
 from puretree._prune.pouring import NO_ROOM, Pile, Sample, Seen, deal, leaf_estimate, pour
 from puretree._tree.editing import as_leaf, with_children, with_summary
 from puretree._tree.nodes import Node

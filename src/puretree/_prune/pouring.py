@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from puretree._arrays import Floats, Ints
-from puretree._predict.routing import BLEND, Routes, branch_of
+from puretree._predict.old_routing import BLEND, Routes, branch_of
 
 NO_ROOM = -1.0
 

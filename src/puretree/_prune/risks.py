@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from puretree._arrays import Floats
+from puretree._criteria.measures import entropies, ginis
 from puretree._errors import require_choice
-from puretree._measures import entropies, ginis
 from puretree._tree.outline import Outline
 
 Risk: TypeAlias = Literal["misclassification", "gini", "entropy", "squared_error"]

@@ -6,7 +6,7 @@ from typing import TypeVar
 from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.nodes import Leaf, Node, NodePath, descend, level_order
 from puretree._tree.summaries import S
-from puretree._tree.tree import Tree, root_of
+from puretree._tree.tree import Tree, root_of, table_of
 
 R = TypeVar("R")
 
@@ -46,11 +46,15 @@ def walk(tree: Tree[S] | Node[S]) -> Iterator[tuple[NodePath, Node[S]]]:
 
 def leaf_count(tree: Tree | Node) -> int:
     """Count the leaves, empty ones included."""
+    if isinstance(tree, Tree):
+        return int(table_of(tree).is_leaf.sum())
     return sum(isinstance(node, Leaf) for node in level_order(root_of(tree)))
 
 
 def depth(tree: Tree | Node) -> int:
     """Count the tests on the longest path. A lone leaf has depth 0."""
+    if isinstance(tree, Tree):
+        return int(table_of(tree).depths.max())
     return max(level for level, _, _, _ in descend(root_of(tree)))
 
 

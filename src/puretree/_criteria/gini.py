@@ -1,0 +1,40 @@
+"""The Gini index, which is the squared error of a 0/1 column for each class."""
+
+from typing import NamedTuple
+
+from puretree._arrays import Floats
+from puretree._criteria.measures import ginis
+from puretree._criteria.squared_error import SquaredError
+from puretree._jit import with_kernel_methods
+from puretree._tree.table import NodeTable
+
+
+@with_kernel_methods
+class Gini(NamedTuple):
+    """Purity is `sum(total ** 2) / weight`. Of two classes, the first tells all."""
+
+    def risks(self, table: NodeTable) -> Floats:
+        return table.weights * ginis(table.counts)
+
+    def total_count(self, classes: int) -> int:
+        return 1 if classes == 2 else classes
+
+    def standardise(self, mean: float, low: float, high: float) -> tuple[float, float, float]:
+        return 0.0, 1.0, 2.0
+
+    def term(self, total: float) -> float:
+        return SquaredError().term(total)
+
+    def purity(self, terms: float, weight: float) -> float:
+        return SquaredError().purity(terms, weight)
+
+    def is_below(
+        self, left: float, left_weight: float, right: float, right_weight: float, bar: float
+    ) -> bool:
+        return SquaredError().is_below(left, left_weight, right, right_weight, bar)
+
+    def allows(self, terms: float, whole_terms: float) -> bool:
+        return True
+
+    def loss(self, actual: float, estimate: float) -> float:
+        return SquaredError().loss(actual, estimate)
