@@ -9,12 +9,13 @@ import numpy as np
 from puretree._data.dataset import Dataset
 from puretree._errors import BadTypeError, needs_extra, require_count
 from puretree._predict.answers import true_answers
-from puretree._predict.flat import flat_of
+from puretree._predict.router import arrivals
 from puretree._show.text import to_text
 from puretree._tree.editing import with_children
 from puretree._tree.nodes import Leaf, Node, NodePath
 from puretree._tree.summaries import ClassCounts
-from puretree._tree.tree import Tree
+from puretree._tree.table import MEAN
+from puretree._tree.tree import Tree, table_of
 from puretree._tree.validity import check
 
 with needs_extra("hypothesis", "hypothesis"):
@@ -148,7 +149,9 @@ def _require_valid(tree: Tree) -> None:
 def _pure_result(f: Callable[[V], Any], value: V) -> Tree:
     before = pickle.loads(pickle.dumps(value))
     result = f(value)
-    _require(value == before, "the input was changed")
+    # == reads a tree's table, which would not show a change to its nodes.
+    is_same = value == before and getattr(value, "root", None) == getattr(before, "root", None)
+    _require(is_same, "the input was changed")
     if not isinstance(result, Tree):
         raise AssertionError(f"the result is a {type(result).__name__}, not a Tree")
     _require(f(value) == result, "two calls gave different results")
@@ -175,17 +178,13 @@ def _departure(small: Node, large: Node) -> NodePath | None:
 
 def _describes(tree: Tree, data: Dataset) -> bool:
     """Compare each leaf's class weights, or weight and total, with the rows that arrive."""
-    flat, truth = flat_of(tree), true_answers(tree, data)
-    outline = flat.outline
-    if outline.classes:
-        claimed, parts = (
-            outline.figure("weights"),
-            truth[:, None] == np.arange(len(outline.classes)),
-        )
+    table, truth = table_of(tree), true_answers(tree, data)
+    if table.classifies:
+        claimed, parts = table.counts, truth[:, None] == np.arange(len(tree.schema.classes))
     else:
-        claimed = np.stack([outline.weights, outline.weights * outline.figure("mean")], axis=1)
+        claimed = np.stack([table.weights, table.weights * table.moments[:, MEAN]], axis=1)
         parts = np.stack([np.ones(len(truth)), truth], axis=1)
     found = np.zeros_like(claimed)
-    for rows, leaves, shares in flat.arrivals(data):
+    for rows, leaves, shares in arrivals(tree, data):
         np.add.at(found, leaves, parts[rows] * (data.weights[rows] * shares)[:, None])
-    return bool(np.allclose(found[outline.arity == 0], claimed[outline.arity == 0]))
+    return bool(np.allclose(found[table.is_leaf], claimed[table.is_leaf]))

@@ -1,4 +1,4 @@
-"""Hypothesis strategies for weights, datasets, trees and rows.
+"""Hypothesis strategies for weights, datasets, trees, forests and rows.
 
 Weights are multiples of a quarter, so their sums are exact and ties really occur.
 """
@@ -6,7 +6,7 @@ Weights are multiples of a quarter, so their sums are exact and ties really occu
 import datetime as dt
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, overload
 
 import attrs
 
@@ -15,6 +15,7 @@ from puretree._data.encoding import dataset
 from puretree._errors import needs_extra, require_choice, require_count
 from puretree._grow.builders import c45, cart, cart_regression, id3
 from puretree._tree.editing import resummarised
+from puretree._tree.forest import Forest, trees_of
 from puretree._tree.nodes import (
     BinarySubsetSplit,
     DiscreteSplit,
@@ -28,7 +29,7 @@ from puretree._tree.schema import Feature, Kind, Schema
 from puretree._tree.summaries import ClassCounts, Moments, T, counted
 from puretree._tree.times import to_micros
 from puretree._tree.traversal import leaf_count
-from puretree._tree.tree import Tree, require_tree
+from puretree._tree.tree import Tree
 
 with needs_extra("hypothesis", "hypothesis"):
     from hypothesis import strategies as st
@@ -37,6 +38,7 @@ __all__ = [
     "class_weights",
     "classification_trees",
     "datasets",
+    "forests",
     "regression_trees",
     "rows",
     "validation_sets",
@@ -74,7 +76,7 @@ def datasets(
     missing: bool = True,
     weighted: bool = True,
 ) -> Dataset:
-    """Draw a small table of numbers, categories and dates, with many equal values.
+    """Draw a small table of numbers, dates and levels (some ordered), with many equal values.
 
     Its classes are whole numbers, so `cart_regression` accepts both tasks.
     """
@@ -93,55 +95,65 @@ def datasets(
     X, y, row_weights = zip(
         *draw(st.lists(records, min_size=(size + 1) // 2, max_size=size)), strict=True
     )
-    return _dataset(features, X, y, row_weights)
+    ordered = {
+        x.name: [level for level in x.levels if any(row[x.name] == level for row in X)]
+        for x in features
+        if x.ordered and any(row[x.name] is not None for row in X)
+    }
+    return dataset(X, y, weights=row_weights, categorical=_categorical(features), ordered=ordered)
 
 
 def classification_trees(
     *, max_leaves: int = 12, fractional: bool = True
 ) -> st.SearchStrategy[Tree[ClassCounts]]:
     """Draw a valid tree: made up, with any kind of node, ties and empty leaves; or grown."""
-
-    @st.composite
-    def made_up(draw: st.DrawFn) -> Tree[ClassCounts]:
-        classes = draw(st.sampled_from(_CLASSES))[: draw(st.integers(2, 4))]
-        weights = st.lists(
-            _weights(fractional=fractional), min_size=len(classes), max_size=len(classes)
-        )
-        empty, filler = [0.0] * len(classes), [1.0] + [0.0] * (len(classes) - 1)
-        summaries = _seldom(st.just(empty), weights).map(lambda drawn: counted(drawn, classes))
-        return draw(_trees(summaries, counted(filler, classes), classes, max_leaves))
-
-    # Without gaps, no row is shared out in fractions that floats cannot hold.
+    made_up = _schemas(classifies=True).flatmap(lambda x: _trees(x, max_leaves, fractional))
+    # Without missing values, no row is shared out in fractions that floats cannot hold.
     tables = datasets(max_rows=max_leaves, missing=False, weighted=fractional)
     grown = st.builds(lambda build, data: build(data), st.sampled_from([cart, id3, c45]), tables)
-    return _seldom(grown.filter(lambda tree: leaf_count(tree) <= max_leaves), made_up())
+    return _seldom(grown.filter(lambda tree: leaf_count(tree) <= max_leaves), made_up)
 
 
 def regression_trees(
     *, max_leaves: int = 12, fractional: bool = True
 ) -> st.SearchStrategy[Tree[Moments]]:
     """Draw a valid regression tree, made up or grown."""
-
-    def leaf(weight: float, mean: float, spread: int) -> Moments:
-        return Moments(prediction=mean, weight=weight, mean=mean, sse=weight * spread)
-
-    means = st.integers(-8, 8).map(lambda halves: halves / 2)
-    summaries = st.builds(leaf, _weights(fractional=fractional), means, st.integers(0, 3))
+    made_up = _schemas(classifies=False).flatmap(lambda x: _trees(x, max_leaves, fractional))
     tables = datasets(task="regression", max_rows=max_leaves, weighted=fractional)
-    return _seldom(
-        tables.map(cart_regression), _trees(summaries, leaf(1.0, 0.0, 0), (), max_leaves)
-    )
+    return _seldom(tables.map(cart_regression), made_up)
+
+
+@overload
+def forests(
+    *, task: Literal["classification"] = ..., max_trees: int = ..., max_leaves: int = ...
+) -> st.SearchStrategy[Forest[ClassCounts]]: ...
+@overload
+def forests(
+    *, task: Literal["regression"], max_trees: int = ..., max_leaves: int = ...
+) -> st.SearchStrategy[Forest[Moments]]: ...
+def forests(
+    *, task: str = "classification", max_trees: int = 4, max_leaves: int = 6
+) -> st.SearchStrategy[Forest[Any]]:
+    """Draw a forest of made-up trees over one schema. `rows` draws rows for it."""
+    require_choice("task", task, ("classification", "regression"))
+    require_count("max_trees", max_trees, 1)
+
+    def over(schema: Schema) -> st.SearchStrategy[Forest[Any]]:
+        trees = st.lists(_trees(schema, max_leaves, True), min_size=1, max_size=max_trees)
+        return trees.map(lambda drawn: Forest(trees=tuple(drawn), schema=schema))
+
+    return _schemas(classifies=task == "classification").flatmap(over)
 
 
 def rows(
-    tree: Tree, *, missing: bool = True, unseen: bool = False
+    tree: Tree | Forest, *, missing: bool = True, unseen: bool = False
 ) -> st.SearchStrategy[dict[str, Any]]:
-    """Draw a row for a tree, often at a threshold or right beside it.
+    """Draw a row for a tree or a forest, often at a threshold or right beside it.
 
     With `missing=False` no row is blended. `unseen` adds new text levels, at which `predict` warns.
     """
-    require_tree(tree)
-    splits = [node for node in level_order(tree.root) if not isinstance(node, Leaf)]
+    nodes = [node for member in trees_of(tree) for node in level_order(member.root)]
+    splits = [node for node in nodes if not isinstance(node, Leaf)]
     cells = {}
     for feature in tree.schema.features:
         mine = [split for split in splits if split.feature == feature.name]
@@ -162,21 +174,18 @@ def rows(
 
 @st.composite
 def validation_sets(
-    draw: st.DrawFn, tree: Tree, *, max_rows: int = 12, missing: bool = True
+    draw: st.DrawFn, tree: Tree | Forest, *, max_rows: int = 12, missing: bool = True
 ) -> Dataset:
     """Draw `rows` with targets, as a `Dataset` on which to score or prune a tree."""
     classes = tree.schema.classes
     labels = st.sampled_from(classes) if classes else st.integers(-8, 8).map(lambda x: x / 2)
     records = st.tuples(rows(tree, missing=missing), labels, st.sampled_from([1.0, 2.0]))
     X, y, weights = zip(*draw(st.lists(records, min_size=1, max_size=max_rows)), strict=True)
-    return _dataset(tree.schema.features, X, y, weights)
+    return dataset(X, y, weights=weights, categorical=_categorical(tree.schema.features))
 
 
-def _dataset(
-    features: Sequence[Feature], X: Sequence[Any], y: Sequence[Any], weights: Sequence[float]
-) -> Dataset:
-    categorical = [feature.name for feature in features if feature.kind == "categorical"]
-    return dataset(X, y, weights=weights, categorical=categorical)
+def _categorical(features: Sequence[Feature]) -> list[str]:
+    return [feature.name for feature in features if feature.kind == "categorical"]
 
 
 def _in_order(cells: dict[str, st.SearchStrategy[Any]]) -> st.SearchStrategy[dict[str, Any]]:
@@ -215,13 +224,14 @@ def _features(draw: st.DrawFn) -> tuple[Feature, ...]:
             if kind == "datetime"
             else None,
             has_missing=draw(st.booleans()),
+            ordered=kind == "categorical" and draw(st.sampled_from([False, False, True])),
         )
         features.append(feature)
     return tuple(features)
 
 
 def _points(feature: Feature) -> st.SearchStrategy[float]:
-    """Draw from a few encoded values of an ordered feature."""
+    """Draw from a few encoded values of a number or a date."""
     if feature.kind == "datetime":
         return st.integers(0, 8).map(lambda half_days: to_micros(_START) + half_days * _DAY / 2)
     return _seldom(st.integers(-30, 30).map(lambda x: x / 10), st.integers(0, 5).map(float))
@@ -241,18 +251,33 @@ def _values(feature: Feature, cuts: Sequence[float]) -> st.SearchStrategy[Any]:
 
 
 @st.composite
-def _trees(
-    draw: st.DrawFn,
-    summaries: st.SearchStrategy[T],
-    filler: T,
-    classes: tuple[Any, ...],
-    max_leaves: int,
-) -> Tree[T]:
+def _schemas(draw: st.DrawFn, *, classifies: bool) -> Schema:
+    classes = draw(st.sampled_from(_CLASSES))[: draw(st.integers(2, 4))] if classifies else ()
+    return Schema(features=draw(_features()), classes=classes)
+
+
+def _summaries(classes: tuple[Any, ...], fractional: bool) -> tuple[st.SearchStrategy[Any], Any]:
+    """Return a strategy for a leaf's summary, and one summary that is not empty."""
+
+    def moments(weight: float, mean: float, spread: int) -> Moments:
+        return Moments(prediction=mean, weight=weight, mean=mean, sse=weight * spread)
+
+    weights, count = _weights(fractional=fractional), len(classes)
+    if not classes:
+        means = st.integers(-8, 8).map(lambda halves: halves / 2)
+        return st.builds(moments, weights, means, st.integers(0, 3)), moments(1.0, 0.0, 0)
+    lines = _seldom(st.just([0.0] * count), st.lists(weights, min_size=count, max_size=count))
+    return lines.map(lambda x: counted(x, classes)), counted([1.0] + [0.0] * (count - 1), classes)
+
+
+@st.composite
+def _trees(draw: st.DrawFn, schema: Schema, max_leaves: int, fractional: bool) -> Tree[Any]:
     """Join neighbouring subtrees under new splits until one is left."""
     require_count("max_leaves", max_leaves, 1)
-    features = draw(_features())
+    features, classes = schema.features, schema.classes
+    summaries, filler = _summaries(classes, fractional)
     count = draw(st.integers(1, max_leaves))
-    nodes: list[Node[T]] = [Leaf(summary=draw(summaries)) for _ in range(count)]
+    nodes: list[Node[Any]] = [Leaf(summary=draw(summaries)) for _ in range(count)]
     while len(nodes) > 1 or not nodes[0].summary.weight:
         feature = draw(st.sampled_from(features))
         is_discrete = feature.kind == "categorical" and draw(st.booleans())
@@ -264,7 +289,7 @@ def _trees(
         if arity > 1:
             children = [resummarised(draw(_splits(feature, children, is_discrete)), classes)]
         nodes[start : start + arity] = children
-    return Tree(root=nodes[0], schema=Schema(features=features, classes=classes))
+    return Tree(root=nodes[0], schema=schema)
 
 
 @st.composite
@@ -283,6 +308,10 @@ def _splits(
         cut, reach = draw(_points(feature)), _DAY if feature.kind == "datetime" else 0.25
         gap = draw(st.sampled_from([None, (cut - reach, cut + reach)]))
         return ThresholdSplit(threshold=cut, gap=gap, missing=missing, **common)
+    if feature.ordered and not is_discrete:
+        middle = draw(st.integers(1, len(feature.levels) - 1))
+        ranges = feature.levels[:middle], feature.levels[middle:]
+        return BinarySubsetSplit(subsets=ranges, missing=missing, **common)
     # The first level is always listed, so that some rows are never blended.
     rest = draw(st.permutations(feature.levels[1:]))
     if is_discrete:

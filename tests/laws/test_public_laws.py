@@ -33,6 +33,7 @@ REACH = {
     "blending": lambda tree: any(x.missing is None for x in splits(tree)),
     "gaps": lambda tree: any(getattr(x, "gap", None) for x in splits(tree)),
     "is missing": lambda tree: "is missing" in pt.to_text(tree),
+    "ordered levels": lambda tree: any(x.ordered for x in tree.schema.features),
     "dates": lambda tree: "<= 2020-" in pt.to_text(tree),
 }
 
@@ -53,6 +54,12 @@ def test_a_few_hundred_trees_reach_everything():
 def test_drawn_trees_are_valid(tree):
     assert pt.check(tree) == ()
     assert pt.leaf_count(tree) <= 12
+
+
+@settings(max_examples=30)
+@given(strategies.forests() | strategies.forests(task="regression"))
+def test_drawn_forests_are_valid(forest):
+    assert [pt.check(tree) for tree in forest.trees] == [()] * len(forest.trees)
 
 
 def test_trees_shrink_to_small_ones():

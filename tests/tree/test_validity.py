@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -16,8 +17,8 @@ def found(tree):
     return [(violation.path, violation.rule) for violation in pt.check(tree)]
 
 
-def with_counts(prediction, *weights):
-    return pt.Leaf(summary=pt.ClassCounts(prediction=prediction, weights=weights))
+def with_counts(prediction, *weights, **own):
+    return pt.Leaf(summary=pt.ClassCounts(prediction=prediction, weights=weights, **own))
 
 
 @pytest.mark.parametrize(
@@ -29,6 +30,10 @@ def with_counts(prediction, *weights):
         (with_counts("a", 2.0, -0.5), "summary"),
         (with_counts("a", 2.0, math.nan), "summary"),
         (with_counts("a", math.inf, 1.0), "summary"),
+        (with_counts("a", 2.0, 1.0, probabilities=(0.6, 0.3)), "summary"),
+        (with_counts("a", 2.0, 1.0, probabilities=(1.5, -0.5)), "summary"),
+        (with_counts("a", 2.0, 1.0, probabilities=(1.0,)), "summary"),
+        (with_counts("a", 2.0, 1.0, probabilities=(0.4, 0.6)), "prediction"),
         (pt.Leaf(summary=MOMENTS), "summary"),
         (evolve(GOOD, feature="z"), "feature"),
         (evolve(GOOD, feature="c"), "feature"),
@@ -60,6 +65,19 @@ def test_a_violation_names_its_path_and_rule(node, rule):
         {"features": (evolve(X, levels="p"),)},
         {"features": (evolve(X, kind="ordinal"),)},
         {"features": (evolve(X, time_zone="UTC"),)},
+        {"features": (evolve(X, ordered=True),)},
+        {"features": (evolve(X, span=(2.0, 1.0)),)},
+        {"features": (evolve(X, step=0.0),)},
+        {"costs": ((0, 1),)},
+        {"costs": ((0, 1), (1,))},
+        {"costs": ((0, -1), (1, 0))},
+        {"costs": ((0, math.nan), (1, 0))},
+        {"leaf": "median"},
+        {"shrinkage": (-1.0,)},
+        {"event": "z"},
+        {"monotone": (("c", 1),)},
+        {"monotone": (("x", 2),)},
+        {"monotone": (("x", 1), ("x", -1))},
     ],
 )
 def test_a_broken_schema_is_found(change):
@@ -110,3 +128,35 @@ def test_tolerances_scale_with_the_weight(weight):
             value = np.multiply(getattr(tree.root.summary, field), 1 + error).tolist()
             root = evolve(tree.root, summary=evolve(tree.root.summary, **{field: value}))
             assert found(evolve(tree, root=root)) == rules
+
+
+def test_a_prediction_is_the_cheapest_class_under_the_probabilities():
+    schema = evolve(SCHEMA, costs=((0, 1), (5, 0)))
+    assert found(pt.Tree(root=with_counts("b", 4.0, 1.0), schema=schema)) == []
+    assert found(pt.Tree(root=with_counts("a", 4.0, 1.0), schema=schema)) == [((), "prediction")]
+    shrunk = with_counts("a", 4.0, 1.0, probabilities=(0.9, 0.1))
+    assert found(pt.Tree(root=shrunk, schema=schema)) == []
+
+
+def test_deviances_must_pool():
+    def rate(weight, mean, sse=0.0, deviance=0.0):
+        return pt.PoissonMoments(
+            prediction=mean, weight=weight, mean=mean, sse=sse, deviance=deviance
+        )
+
+    def found_with(parent, left):
+        children = pt.Leaf(summary=left), pt.Leaf(summary=rate(1.0, 2.0))
+        root = evolve(GOOD, summary=parent, children=children)
+        return found(pt.Tree(root=root, schema=evolve(SCHEMA, classes=())))
+
+    whole, none = rate(2.0, 1.0, 2.0, 4 * math.log(2)), rate(1.0, 0.0)
+    assert found_with(whole, none) == []
+    assert found_with(evolve(whole, deviance=2.7), none) == [((), "conservation")]
+    assert found_with(whole, rate(1.0, -1.0)) == [((0,), "summary")]
+    assert found_with(whole, MOMENTS) == [((0,), "summary")]
+
+
+def test_checking_a_table_makes_no_nodes(monkeypatch):
+    tree = pickle.loads(pickle.dumps(tree_of(pt.with_children(GOOD, [leaf(1, 0), leaf(0, 2)]))))
+    monkeypatch.setattr("puretree._tree.tree.make_nodes", None)
+    assert found(tree) == [((), "conservation")]

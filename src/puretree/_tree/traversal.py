@@ -1,11 +1,12 @@
 """Ways to visit a tree. None recurses, so depth is no limit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.nodes import Leaf, Node, NodePath, descend, level_order
 from puretree._tree.summaries import S
+from puretree._tree.table import NodeTable
 from puretree._tree.tree import Tree, root_of, table_of
 
 R = TypeVar("R")
@@ -70,11 +71,29 @@ def node_at(tree: Tree[S] | Node[S], path: NodePath) -> Node[S]:
 
 def lineage(root: Node[S], path: NodePath) -> list[Node[S]]:
     """Return the nodes on `path`, from the root to its end."""
+    return _follow(root, path, lambda node: node.children)
+
+
+def number_at(table: NodeTable, path: NodePath) -> int:
+    """Return the number of the node at `path`."""
+    return _follow(0, path, table.children)[-1]
+
+
+def path_to(table: NodeTable, node: int) -> NodePath:
+    """Return the path of the node with this number."""
+    path = []
+    while node:
+        node, child = int(table.parents[node]), node
+        path.append(table.children(node).index(child))
+    return tuple(reversed(path))
+
+
+def _follow(root: R, path: NodePath, children_of: Callable[[R], Sequence[R]]) -> list[R]:
     if not isinstance(path, tuple | list):
         raise BadTypeError(f"path={path!r} must be a tuple of child positions, such as (0, 1).")
     nodes = [root]
     for level, position in enumerate(path):
-        children = nodes[-1].children
+        children = children_of(nodes[-1])
         if not hasattr(position, "__index__") or not 0 <= position < len(children):
             raise BadValueError(
                 f"path={path!r} leaves the tree: the node at {path[:level]!r} has "

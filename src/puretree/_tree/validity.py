@@ -1,23 +1,24 @@
 """The rules that every tree obeys."""
 
-import math
-import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any, final
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, final
 
+import numpy as np
 from attrs import frozen
 
+from puretree._arrays import Flags, Floats
 from puretree._errors import BadValueError, brief
-from puretree._tree.nodes import Leaf, Node, NodePath, Split, ThresholdSplit, descend, level_groups
-from puretree._tree.schema import KINDS, Schema, features_by_name, positions
-from puretree._tree.summaries import ClassCounts, Moments, Summary, pooled_moments
-from puretree._tree.tree import Tree, require_tree
+from puretree._tree.conversion import listed_levels
+from puretree._tree.nodes import Leaf, Node, NodePath, ThresholdSplit, level_groups
+from puretree._tree.pooling import CLOSE, agree, figures_of, pooled
+from puretree._tree.schema import Schema
+from puretree._tree.schema_rules import repeated, schema_faults
+from puretree._tree.summaries import ClassCounts, Moments, PoissonMoments, own_probabilities
+from puretree._tree.table import MEAN, SSE, THRESHOLD, NodeTable
+from puretree._tree.traversal import path_to, walk
+from puretree._tree.tree import Tree, require_tree, table_of
 
-_CLOSE = 1e-8  # Sums of fractional weights, taken in another order, agree this well.
 _HEAVIEST = 1e300  # No sum of weights below this overflows.
-
-_Faults = Iterator[tuple[str, str]]
 
 
 @final
@@ -34,140 +35,183 @@ class Violation:
 
 
 def check(tree: Tree) -> tuple[Violation, ...]:
-    """Return every broken rule; nothing if the tree is valid.
+    """Return the broken rules; nothing if the tree is valid.
 
-    The rules are `schema` (names, levels and classes are distinct), `summary` (one kind, finite,
-    not negative), `prediction` (a heaviest class; an empty node repeats its parent), `feature`
-    (known, and of the kind that the split tests), `levels` (known, each listed once), `gap`
-    (around the threshold) and `conservation` (children add up to their parent).
+    The rules are `schema` (names, levels and classes are distinct; costs and constraints suit
+    them), `summary` (one kind, finite, not negative; probabilities sum to 1), `prediction` (a
+    likeliest class or, with costs, a cheapest; an empty node repeats its parent), `feature` (known,
+    and of the kind that the split tests), `levels` (known, each listed once), `gap` (around the
+    threshold) and `conservation` (children add up to their parent). While a node does not fit the
+    schema at all, as with an unknown feature, only such faults are reported.
 
     >>> import puretree as pt
     >>> pt.check(pt.cart(pt.datasets.penguins()))
     ()
     """
-    return tuple(_violations(tree))
+    return tuple(violations(tree))
 
 
 def require_valid(tree: Tree, preface: str) -> None:
-    for violation in _violations(tree):
+    for violation in violations(tree):
         raise BadValueError(f"{preface}: {violation}")
 
 
-def _violations(tree: Tree) -> Iterator[Violation]:
+def violations(tree: Tree) -> Iterator[Violation]:
     require_tree(tree)
-    for message in _schema_faults(tree):
-        yield Violation(path=(), rule="schema", message=message)
-    rules = _NodeRules(tree.schema)
-    path: list[int] = []
-    for level, position, _, node in descend(tree.root):
-        if level:
-            path[level - 1 :] = [position]
-        for rule, message in rules.faults(node, is_root=not level):
-            yield Violation(path=tuple(path), rule=rule, message=message)
-
-
-def _repeated(values: Iterable[Any]) -> list[Any]:
-    return [value for value, count in Counter(values).items() if count > 1]
-
-
-def _schema_faults(tree: Tree) -> Iterator[str]:
-    schema = tree.schema
-    if names := _repeated(feature.name for feature in schema.features):
-        yield f"features are repeated: {brief(names)}"
-    if classes := _repeated(schema.classes):
-        yield f"classes are repeated: {brief(classes)}"
-    for feature in schema.features:
-        if feature.kind not in KINDS:
-            yield f"{feature.name!r} has the unknown kind {feature.kind!r}"
-        if feature.levels and feature.kind != "categorical":
-            yield f"{feature.name!r} has levels, but is {feature.kind}"
-        if feature.time_zone is not None and feature.kind != "datetime":
-            yield f"{feature.name!r} has a time zone, but is {feature.kind}"
-        if levels := _repeated(feature.levels):
-            yield f"levels of {feature.name!r} are repeated: {brief(levels)}"
-
-
-class _NodeRules:
-    """The rules for one node, with the schema indexed once."""
-
-    def __init__(self, schema: Schema) -> None:
-        self.classes = positions(schema.classes)
-        self.class_count = len(schema.classes)
-        self.features = features_by_name(schema)
-        self.levels = {feature.name: set(feature.levels) for feature in schema.features}
-
-    def faults(self, node: Node, *, is_root: bool) -> _Faults:
-        if not isinstance(node, Leaf):
-            yield from self.test_faults(node)
-        summary = node.summary
-        if fault := self.summary_fault(summary):
-            yield "summary", fault
-            return
-        if is_root and not summary.weight:
-            yield "summary", "the root has no weight"
-        if isinstance(summary, ClassCounts):
-            yield from self.prediction_faults(summary)
-        parts = [child.summary for child in node.children]
-        if parts and not any(map(self.summary_fault, parts)):
-            yield from _family_faults(summary, parts)
-
-    def summary_fault(self, summary: object) -> str | None:
-        if isinstance(summary, ClassCounts) and self.class_count:
-            if len(summary.weights) != self.class_count:
-                return f"{len(summary.weights)} weights stand for {self.class_count} classes"
-            if min(summary.weights) < 0 or not sum(summary.weights) < _HEAVIEST:
-                return f"weights must be finite and not negative: {brief(summary.weights)}"
-        elif isinstance(summary, Moments) and not self.class_count:
-            finite = all(map(math.isfinite, (summary.prediction, summary.mean, summary.sse)))
-            if not (finite and 0 <= summary.weight < _HEAVIEST and summary.sse >= 0):
-                return f"figures must be finite, and weight and sse not negative: {summary}"
-        else:
-            return f"{type(summary).__name__} does not suit {self.class_count} classes"
-        return None
-
-    def prediction_faults(self, counts: ClassCounts) -> _Faults:
-        if counts.prediction not in self.classes:
-            yield "prediction", f"{counts.prediction!r} is not a class"
-        elif counts.weights[self.classes[counts.prediction]] < max(counts.weights) * (1 - _CLOSE):
-            yield "prediction", f"{counts.prediction!r} is not a heaviest class"
-
-    def test_faults(self, split: Split) -> _Faults:
-        feature = self.features.get(split.feature)
-        if feature is None:
-            yield "feature", f"{split.feature!r} is not in the schema"
-        elif isinstance(split, ThresholdSplit) == (feature.kind == "categorical"):
-            yield "feature", f"{type(split).__name__} cannot test {feature.kind} {feature.name!r}"
-        elif isinstance(split, ThresholdSplit):
-            gap = split.gap
-            if gap is not None and not (
-                len(gap) == 2 and -math.inf < gap[0] <= split.threshold < gap[1] < math.inf
-            ):
-                yield "gap", f"{gap} does not lie around the threshold {split.threshold}"
-        else:
-            listed = [level for group in level_groups(split) for level in group]
-            if unknown := [level for level in listed if level not in self.levels[feature.name]]:
-                yield "levels", f"{feature.name!r} has no level {brief(unknown)}"
-            if twice := _repeated(listed):
-                yield "levels", f"levels are listed twice: {brief(twice)}"
-
-
-def _family_faults(summary: Summary, parts: list[Any]) -> _Faults:
-    for position, part in enumerate(parts):
-        if not part.weight and part.prediction != summary.prediction:
-            yield "prediction", f"child {position} is empty, so must predict as its parent does"
-    weight = summary.weight
-    if isinstance(summary, ClassCounts):
-        totals = tuple(map(sum, zip(*(part.weights for part in parts), strict=True)))
-        if totals != summary.weights and math.dist(totals, summary.weights) > _CLOSE * weight:
-            yield "conservation", f"children weigh {brief(totals)}, not {brief(summary.weights)}"
+    schema, faults = tree.schema, list(schema_faults(tree.schema))
+    yield from (Violation(path=(), rule="schema", message=message) for message in faults)
+    try:
+        table = table_of(tree)
+    except BadValueError as error:
+        yield from list(_misfits(tree)) or [Violation(path=(), rule="summary", message=str(error))]
         return
-    pooled = pooled_moments(parts)
-    spread = math.sqrt(summary.sse / (weight or 1.0))
-    # A stored mean is off by its last digit, which matters beside a large offset.
-    slack = _CLOSE * spread + 8 * sys.float_info.epsilon * abs(summary.mean) + 1e-150
-    if not (
-        abs(pooled.weight - weight) <= _CLOSE * weight
-        and (not weight or abs(pooled.mean - summary.mean) <= slack)
-        and abs(pooled.sse - summary.sse) <= 4 * weight * slack * (spread + slack)
-    ):
-        yield "conservation", f"children pool to {pooled}, not {summary}"
+    with np.errstate(all="ignore"):  # The figures may be anything.
+        rules = [*_test_rules(table, schema), *_summary_rules(table, schema, not faults)]
+    for node, broken in np.argwhere(np.stack([rule.is_broken for rule in rules], axis=1)).tolist():
+        name, _, describe = rules[broken]
+        yield Violation(path=path_to(table, node), rule=name, message=describe(node))
+
+
+def _misfits(tree: Tree) -> Iterator[Violation]:
+    """Find what keeps a tree's nodes from being written as a table."""
+    classes, levels = tree.schema.classes, {x.name: set(x.levels) for x in tree.schema.features}
+    is_poisson = isinstance(tree.root.summary, PoissonMoments)
+
+    def faults(node: Node) -> Iterator[tuple[str, str]]:
+        if isinstance(node, Leaf):
+            pass
+        elif node.feature not in levels:
+            yield "feature", f"{node.feature!r} is not in the schema"
+        elif isinstance(node, ThresholdSplit):
+            if node.gap is not None and len(node.gap) != 2:
+                yield "gap", f"{node.gap} is not a pair"
+        elif not (known := levels[node.feature]):
+            yield "feature", f"{type(node).__name__} cannot test {node.feature!r}: it has no levels"
+        elif unknown := [x for group in level_groups(node) for x in group if x not in known]:
+            yield "levels", f"{node.feature!r} has no level {brief(unknown)}"
+        summary = node.summary
+        if not isinstance(summary, ClassCounts if classes else Moments):
+            yield "summary", f"{type(summary).__name__} does not suit {len(classes)} classes"
+        elif isinstance(summary, ClassCounts):
+            own = own_probabilities(summary) or classes
+            if len(summary.weights) != len(classes):
+                yield "summary", f"{len(summary.weights)} weights stand for {len(classes)} classes"
+            elif len(own) != len(classes):
+                yield "summary", f"{len(own)} probabilities stand for {len(classes)} classes"
+            elif summary.prediction not in classes:
+                yield "prediction", f"{summary.prediction!r} is not a class"
+        elif isinstance(summary, PoissonMoments) != is_poisson:
+            yield "summary", "Moments and PoissonMoments are mixed"
+
+    for path, node in walk(tree):
+        yield from (Violation(path=path, rule=rule, message=text) for rule, text in faults(node))
+
+
+class _Rule(NamedTuple):
+    name: str
+    is_broken: Flags  # For each node.
+    describe: Callable[[int], str]
+
+
+def _test_rules(table: NodeTable, schema: Schema) -> Iterator[_Rule]:
+    def wrong_kind(node: int) -> str:
+        feature = schema.features[table.features[node]]
+        test = "a threshold" if has_threshold[node] else "a split on levels"
+        return f"{test} cannot test {feature.kind} {feature.name!r}"
+
+    def listed_twice(node: int) -> str:
+        groups = listed_levels(table, node, schema.features[table.features[node]].levels)
+        return f"levels are listed twice: {brief(repeated(x for group in groups for x in group))}"
+
+    def stray_gap(node: int) -> str:
+        gap, threshold = tuple(table.gaps[node].tolist()), table.thresholds[node]
+        return f"{gap} does not lie around the threshold {threshold}"
+
+    has_threshold = table.kinds == THRESHOLD
+    has_levels = np.array([*(x.kind == "categorical" for x in schema.features), True])
+    yield _Rule(
+        "feature", ~table.is_leaf & (has_threshold == has_levels[table.features]), wrong_kind
+    )
+    twice = table.level_nodes[1:][(np.diff(table.level_nodes) == 0) & (np.diff(table.levels) == 0)]
+    yield _Rule("levels", np.bincount(twice, minlength=len(table)) > 0, listed_twice)
+    yield _Rule("gap", stray_gaps(table), stray_gap)
+
+
+def stray_gaps(table: NodeTable) -> Flags:
+    """Say which nodes have a gap that does not lie around their threshold."""
+    (low, high), cut = table.gaps.T, table.thresholds
+    is_around = (-np.inf < low) & (low <= cut) & (cut < high) & (high < np.inf)
+    return np.asarray(~is_around & ~(np.isnan(low) & np.isnan(high)))
+
+
+def _summary_rules(table: NodeTable, schema: Schema, is_sound_schema: bool) -> Iterator[_Rule]:
+    def among_children(flags: Flags) -> Flags:
+        return np.bincount(table.parents[1:], flags[1:], len(table)) > 0
+
+    def shown(lines: Floats, node: int) -> str:
+        names = (
+            [""] * lines.shape[1] if table.classifies else ["weight=", "mean=", "sse=", "deviance="]
+        )
+        return ", ".join(
+            f"{name}{x!r}" for name, x in zip(names, lines[node].tolist(), strict=False)
+        )
+
+    def wrong_label(node: int) -> str:
+        best = "cheapest" if schema.costs else "likeliest" if own.size else "heaviest"
+        return f"{schema.classes[table.predictions[node]]!r} is not a {best} class"
+
+    def unfit(node: int) -> str:
+        found = shown(figures, node)
+        if table.classifies:
+            return f"weights must be finite and not negative: {found}"
+        found = f"prediction={table.predictions[node]}, {found}"
+        return f"figures must be finite, and weight, sse and rates not negative: {found}"
+
+    def astray(node: int) -> str:
+        child = int(strays[table.children(node)].argmax())
+        return f"child {child} is empty, so must predict as its parent does"
+
+    figures, own = figures_of(table), table.probabilities
+    is_fit, weights = _fit_figures(table)
+    yield _Rule("summary", ~is_fit, unfit)
+    is_empty = is_fit & (weights == 0)
+    yield _Rule(
+        "summary", is_empty & (np.arange(len(table)) == 0), lambda _: "the root has no weight"
+    )
+    is_judged = is_fit & ~is_empty
+    if own.size:
+        is_wrong = is_judged & ~((own >= 0).all(axis=1) & (np.abs(own.sum(axis=1) - 1) <= CLOSE))
+        text = "probabilities must sum to 1, and not be negative"
+        yield _Rule("summary", is_wrong, lambda node: f"{text}: {shown(own, node)}")
+        is_judged &= ~is_wrong
+    if table.classifies and is_sound_schema:
+        yield _Rule("prediction", is_judged & wrong_labels(table, schema.costs), wrong_label)
+    is_family = ~table.is_leaf & is_fit & ~among_children(~is_fit)
+    strays = is_empty & (table.predictions != table.predictions[table.parents])
+    yield _Rule("prediction", is_family & among_children(strays), astray)
+    verb = "weigh" if table.classifies else "pool to"
+    totals = pooled(figures[1:], table.parents[1:], len(table), classifies=table.classifies)
+    yield _Rule(
+        "conservation",
+        is_family & ~agree(figures, totals, classifies=table.classifies),
+        lambda node: f"children {verb} {shown(totals, node)}, not {shown(figures, node)}",
+    )
+
+
+def _fit_figures(table: NodeTable) -> tuple[Flags, Floats]:
+    """Say which nodes' figures are finite, and not negative where they cannot be. Add weights."""
+    figures = figures_of(table)
+    weights = figures.sum(axis=1) if table.classifies else table.weights
+    is_signed = not table.classifies and figures.shape[1] == SSE + 1  # A mean, but not a rate.
+    numbers = np.column_stack([figures, table.predictions])
+    unsigned = np.delete(figures, MEAN, axis=1) if is_signed else numbers
+    is_fit = np.isfinite(numbers).all(axis=1) & (unsigned >= 0).all(axis=1) & (weights < _HEAVIEST)
+    return is_fit, weights
+
+
+def wrong_labels(table: NodeTable, costs: Sequence[Sequence[float]] | None) -> Flags:
+    """Say which nodes predict a class that is not among their cheapest."""
+    chances = table.probabilities if table.probabilities.size else table.counts
+    expected = -chances if costs is None else chances @ np.array(costs)
+    excess = expected[np.arange(len(table)), table.predictions] - expected.min(axis=1)
+    return np.asarray(excess > CLOSE * np.abs(expected).max(axis=1))
