@@ -38,7 +38,7 @@ def test_answers(deep):
     )
     assert len(pt.explain(deep, {"x": DEPTH}).tests) == DEPTH
     assert pt.feature_importances(deep) == {"x": 1, "c": 0}
-    assert str(pt.to_rules(deep)[-2]) == "if 9998 < x <= 9999: b (100% of 1)"
+    assert str(pt.to_rules(deep)[-2]) == "if 9998.5 < x <= 9999.5: b (100% of 1)"
     assert len(pt.diff(deep, pt.prune_at(deep, (1,) * (DEPTH - 2)))) == 1
 
 

@@ -6,26 +6,19 @@ from typing import Any, final
 from attrs import field, frozen
 
 from puretree._data.mistakes import warn_of_unseen
-from puretree._predict.answers import predict_encoded
-from puretree._predict.flat import flat_of
-from puretree._predict.old_routing import BLEND, branch_of
-from puretree._predict.router import encoded_row
+from puretree._predict.answers import predict_encoded, tree_answers
+from puretree._predict.router import encoded_row, routes_of, row_reader, tested_columns
+from puretree._predict.routing import child_of
 from puretree._tree.cells import plain
 from puretree._tree.cuts import word_value
 from puretree._tree.nodes import Leaf, NodePath, Split, ThresholdSplit, level_groups
+from puretree._tree.phrases import MISSING, abridged, branch_phrases, word_level
+from puretree._tree.pickling import PickledByName
 from puretree._tree.schema import Feature
-from puretree._tree.tree import Tree
-from puretree._tree.wording import (
-    KNOWN,
-    MISSING,
-    OR_MISSING,
-    one_line,
-    word_branches,
-    word_label,
-    word_share,
-)
+from puretree._tree.tree import Tree, nodes_of, table_of
+from puretree._tree.wording import Wording, one_line, word_label, word_share
 
-_MOST_LEAVES_WORDED = 6
+_MOST_LEAVES, _MOST_LEVELS = 6, 8  # That a sentence lists.
 
 
 @final
@@ -47,13 +40,17 @@ class Decision:
 
 
 @final
-@frozen(kw_only=True)
-class Explanation:
-    """The `tests` that a row met, and the `leaves` that it reached, as `(path, share)`."""
+@frozen(kw_only=True, getstate_setstate=False)
+class Explanation(PickledByName):
+    """The `tests` that a row met, and the `leaves` that it reached, as `(path, share)`.
+
+    `probability` is that of the `event` given to `explain`; without one it is `None`.
+    """
 
     tests: tuple[Decision, ...]
     leaves: tuple[tuple[NodePath, float], ...]
     prediction: Any
+    probability: float | None = None
     _conclusion: str = field(repr=False, alias="conclusion")
 
     @property
@@ -67,86 +64,90 @@ class Explanation:
         return one_line(f"Because {reasons}, {self._conclusion}.")
 
 
-def explain(tree: Tree, row: Any) -> Explanation:
+def explain(tree: Tree, row: Any, *, event: Any = None) -> Explanation:
     """Trace one row, a mapping or a sequence, down the tree. The result prints as a sentence.
 
     >>> import puretree as pt
     >>> tree = pt.cart(pt.datasets.penguins(), max_depth=1)
     >>> print(pt.explain(tree, {"flipper_length_mm": 215}))
-    Because flipper_length_mm = 215 (> 206), species is predicted to be Gentoo.
+    Because flipper_length_mm = 215 (> 206.5), species is predicted to be Gentoo.
+    >>> round(pt.explain(tree, {"flipper_length_mm": 215}, event="Gentoo").probability, 2)
+    0.95
     """
-    flat = flat_of(tree)
-    routes, outline, cells = flat.routes, flat.outline, flat.reader.cells(row)
+    table, wording = table_of(tree), Wording(tree, event=event)
+    routes, nodes, reader = routes_of(table), nodes_of(tree), row_reader(tree)
+    cells, columns = reader.cells(row), tested_columns(tree)
     unseen: dict[str, list[Any]] = {}
     values = [math.nan] * len(cells)
     tests, leaves, parts = [], [], []
     pending: list[tuple[int, NodePath, float]] = [(0, (), 1.0)]
     while pending:
         number, path, share = pending.pop()
-        node, column, first = (
-            outline.nodes[number],
-            routes.columns[number],
-            routes.first_child[number],
-        )
-        if isinstance(node, Leaf):
+        if isinstance(node := nodes[number], Leaf):
             leaves.append((path, share))
             parts.append((share, node.summary.prediction))
             continue
-        values[column] = value = flat.reader.encode(cells[column], column, unseen)
-        branch = int(branch_of(routes, number, value))
-        if branch == BLEND:
-            shares = outline.shares[first : first + len(node.children)].tolist()
-            pending += [(first + i, (*path, i), share * x) for i, x in enumerate(shares) if x][::-1]
+        column, children = columns[table.features[number] + 1], table.children(number)
+        values[column] = value = reader.encode(cells[column], column, unseen)
+        child = child_of(routes, number, value)
+        branch = None if child == number else children.index(child)
+        if branch is None:
+            blend = [(i, x) for i, x in enumerate(table.shares[children].tolist()) if x]
+            pending += [(children[i], (*path, i), share * x) for i, x in reversed(blend)]
         else:
-            pending.append((first + branch, (*path, branch), share))
-        cell, taken = plain(cells[column]), None if branch == BLEND else branch
-        text = _word_decision(node, flat.needed[column], cell, value, taken)
-        tests.append(Decision(path=path, feature=node.feature, value=cell, branch=taken, text=text))
+            pending.append((child, (*path, branch), share))
+        cell = plain(cells[column])
+        text = _word_decision(node, reader.needed[column], cell, value, branch)
+        tests.append(
+            Decision(path=path, feature=node.feature, value=cell, branch=branch, text=text)
+        )
     warn_of_unseen(unseen)
-    prediction = predict_encoded(tree, encoded_row(tree, values)).item()
-    conclusion = (
-        f"{word_label(tree.schema.target)} is predicted to be {_word_answer(tree, prediction)}"
-    )
-    if len(parts) > 1:
-        parts.sort(key=lambda part: -part[0])
-        worded = [
-            f"{word_share(x)} {_word_answer(tree, y)}" for x, y in parts[:_MOST_LEAVES_WORDED]
-        ]
-        more = ", ..." if len(parts) > len(worded) else ""
-        conclusion += f", blending {len(parts)} leaves ({', '.join(worded)}{more})"
+    block = encoded_row(tree, values)
+    prediction = predict_encoded(tree, block).item()
+    probability = None if event is None else float(tree_answers(table, block)[0, wording.event])
     return Explanation(
-        tests=tuple(tests), leaves=tuple(leaves), prediction=prediction, conclusion=conclusion
+        tests=tuple(tests),
+        leaves=tuple(leaves),
+        prediction=prediction,
+        probability=probability,
+        conclusion=_word_conclusion(wording, prediction, probability, parts),
     )
 
 
-def _word_answer(tree: Tree, prediction: Any) -> str:
-    return (
-        word_label(prediction)
-        if tree.schema.classes
-        else f"{prediction:.6g}"
-        if abs(prediction) < 1e5
-        else f"{prediction:.1f}"
+def _word_conclusion(
+    wording: Wording, prediction: Any, probability: float | None, parts: list[tuple[float, Any]]
+) -> str:
+    """Word the answer. `parts` holds the share and the prediction of each leaf reached."""
+    text = (
+        f"{wording.column(wording.schema.target)} is predicted to be {wording.answer(prediction)}"
     )
+    if probability is not None:
+        text += f", with {wording.chance(probability)}"
+    if len(parts) > 1:
+        largest = sorted(parts, key=lambda part: -part[0])[:_MOST_LEAVES]
+        worded = ", ".join(f"{word_share(x)} {wording.answer(y)}" for x, y in largest)
+        text += f", blending {len(parts)} leaves ({worded}{', ...' * (len(parts) > len(largest))})"
+    return text
 
 
 def _word_decision(
     split: Split, feature: Feature, cell: Any, value: float, branch: int | None
 ) -> str:
-    name, is_ordered = word_label(feature.name), isinstance(split, ThresholdSplit)
+    """Word the row's cell and, in brackets, how the split took it."""
+    name = word_label(feature.name)
     if cell is None:
-        fact = f"{name} {MISSING}"
+        fact, is_listed = f"{name} {MISSING.text()}", False
+    elif isinstance(split, ThresholdSplit):
+        fact, is_listed = f"{name} = {word_value(value, feature)}", True
     else:
-        fact = f"{name} = {word_value(value, feature) if is_ordered else word_label(cell)}"
-    is_listed = not math.isnan(value) and (
-        isinstance(split, ThresholdSplit)
-        or any(feature.levels[int(value)] in group for group in level_groups(split))
-    )
+        level = cell if math.isnan(value) else feature.levels[int(value)]
+        fact = f"{name} = {word_level(level, feature)}"
+        is_listed = any(level in group for group in level_groups(split))
     remark = "" if is_listed or cell is None else "not seen here in training, so "
     if branch is None:
         return f"{fact} ({remark}every branch is followed)"
-    test = word_branches(split, feature, value=value, most=8)[branch].removesuffix(OR_MISSING)
-    if test in (MISSING, KNOWN) and not remark:
-        return fact if cell is None else f"{fact} (not missing)"
-    if not is_listed:
-        return f"{fact} ({remark}treated as {test.removeprefix('= ').removeprefix('is ')})"
-    return fact if test.startswith("= ") else f"{fact} ({test})"
+    phrase = abridged(branch_phrases(split, feature, value=value)[branch], _MOST_LEVELS)
+    test = phrase.operands[0] if phrase.relation in ("=", "is") else phrase.text(missing=False)
+    if (cell is None and phrase == MISSING) or (is_listed and phrase.relation == "="):
+        return fact
+    return f"{fact} ({test})" if is_listed else f"{fact} ({remark}treated as {test})"

@@ -1,96 +1,172 @@
 """What a picture of a tree says, whichever program draws it."""
 
-import unicodedata
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
+import numpy as np
+
+from puretree._errors import BadValueError, brief
 from puretree._inspect.explanation import explain
-from puretree._show.labelled import Labelled, labelled, word_hidden
-from puretree._show.palette import palette
-from puretree._tree.nodes import Leaf, NodePath
-from puretree._tree.summaries import ClassCounts
-from puretree._tree.tree import Tree, require_tree
-from puretree._tree.wording import (
-    OR_MISSING,
-    confidence,
-    word_label,
-    word_prediction,
-    word_share,
-)
+from puretree._show.palette import Palette
+from puretree._show.visible import Branch, Visible
+from puretree._tabulate import display_width
+from puretree._tree.nodes import Leaf
+from puretree._tree.summaries import ClassCounts, Summary
+from puretree._tree.tree import Tree, table_of
+from puretree._tree.wording import Wording
 
-INK, FAINT, LINE, HIGHLIGHT = "#1A1A1A", "#555555", "#9A9A9A", "#B2182B"
+Fact: TypeAlias = Literal["prediction", "probability", "size", "share", "leaf"]
 
-_MOST_LEVELS = 12
-_EDGE_COLUMNS = 24
+_SIGNS = {"<=": "≤", ">": ">", ">=": "≥"}
+_LIST_COLUMNS, _DETAIL_COLUMNS = 28, 24
+_WORD = re.compile(r"[\u2e80-\ud7ff]|[^ _\u2e80-\ud7ff]{1,16}[ _]*|[ _]+")
+
+
+class Texts(NamedTuple):
+    """A card's texts from top to bottom, with their line breaks."""
+
+    edge: str
+    title: str
+    details: str
+    question: str
+    remark: str
 
 
 class Card(NamedTuple):
-    """One node, in pre-order."""
+    """One node. Cards are listed in pre-order."""
 
-    parent: int
+    number: int
+    parent: int  # Its place in the list of cards. The root is its own parent.
     depth: int
-    edge: str  # The branch that leads here.
-    title: str
-    details: str
-    footer: str  # The feature tested next, or what is hidden.
+    test: tuple[str, ...]  # Of the branch that leads here, in pieces that may share a line.
+    notes: tuple[str, ...]  # What else takes that branch.
+    facts: tuple[str, ...]  # The first is the title.
+    question: str  # The feature tested next.
+    remark: str  # A leaf's number, or what is hidden.
     is_cut_off: bool
     colour: str
     is_on_path: bool
 
+    def texts(self, columns: int | None = None) -> Texts:
+        """Break the texts to fit a leaf `columns` wide. With `None`, no name or level is broken."""
+        # A split stands over at least two leaves, so it has twice their room.
+        room = columns and columns * (2 if self.question else 1)
+        test = _filled(self.test, " ", min(room or _LIST_COLUMNS, _LIST_COLUMNS))
+        shared = min(room or _DETAIL_COLUMNS, _DETAIL_COLUMNS) if self.question else 0
+        return Texts(
+            edge=_wrapped([*test, *self.notes], room if self.depth else None),
+            title=_wrapped(self.facts[:1], room),
+            details=_wrapped(_filled(self.facts[1:], " · ", shared), room),
+            question=_wrapped([self.question], room),
+            remark=_wrapped([self.remark], room),
+        )
 
-def cards(tree: Tree, max_depth: int | None, row: Any) -> list[Card]:
-    require_tree(tree)
-    colour, total = palette(tree.root, tree.schema), tree.root.summary.weight or 1.0
-    visited = set()
-    if row is not None:
-        explanation = explain(tree, row)
-        visited = {test.path for test in explanation.tests} | {x for x, _ in explanation.leaves}
-    on_path: dict[int, NodePath] = {}
+
+def cards(
+    tree: Tree,
+    items: Iterable[Visible],
+    wording: Wording,
+    palette: Palette,
+    *,
+    row: Any,
+    show: Sequence[Fact] | None,
+) -> list[Card]:
+    table, on_path, shown = table_of(tree), _visited(tree, row), _shown(tree, wording, show)
+    places: dict[int, int] = {}
     result = []
-    for number, item in enumerate(labelled(tree.root, tree.schema, max_depth, _MOST_LEVELS)):
-        if not number or item.parent in on_path:
-            path = (*on_path[item.parent], item.position) if number else ()
-            on_path |= {number: path} if path in visited else {}
-        summary = item.node.summary
-        details = f"{word_share(summary.weight / total)} of data" if summary.weight else "no rows"
-        if isinstance(summary, ClassCounts) and summary.weight:
-            details = f"prob. {confidence(summary):.2f}\n{details}"
+    for item in items:
+        places[item.number] = len(result)
+        node, branch = item.node, item.branch
+        feature = "" if isinstance(node, Leaf) or item.hidden else wording.column(node.feature)
         card = Card(
-            parent=item.parent,
+            number=item.number,
+            parent=places[table.parents[item.number]],
             depth=item.depth,
-            edge=_edge(item) if number else item.feature,
-            title=word_prediction(summary),
-            details=details,
-            footer=_footer(item),
-            is_cut_off=item.is_cut_off,
-            colour=colour(summary),
-            is_on_path=number in on_path,
+            test=_test(branch) if branch else (_heading(wording),),
+            notes=_notes(branch) if branch else (),
+            facts=_facts(node.summary, wording, shown),
+            question=feature,
+            remark=item.hidden or item.leaf_name * ("leaf" in shown),
+            is_cut_off=bool(item.hidden),
+            colour=palette.fill(item.number),
+            is_on_path=item.number in on_path,
         )
         result.append(card)
     return result
 
 
-def _footer(item: Labelled) -> str:
-    if isinstance(item.node, Leaf):
-        return ""
-    return f"… {word_hidden(item.node)}" if item.is_cut_off else word_label(item.node.feature)
+def _visited(tree: Tree, row: Any) -> set[int]:
+    """Return the nodes that a row passes."""
+    table, visited = table_of(tree), set()
+    for path, _ in () if row is None else explain(tree, row).leaves:
+        visited.add(node := 0)
+        for position in path:
+            visited.add(node := table.children(node)[position])
+    return visited
 
 
-def _edge(item: Labelled) -> str:
-    """Shorten a test for an edge, where the levels alone say enough, and break it between them."""
-    bare = item.test.removesuffix(OR_MISSING)
-    if bare.startswith("in {"):
-        lines = [""]
-        for level in bare[4:-1].split(", "):
-            if lines[-1] and _columns(lines[-1] + level) > _EDGE_COLUMNS:
-                lines.append("")
-            lines[-1] += level + ", "
-        text = "\n".join(line.rstrip() for line in lines).removesuffix(",")
-    else:
-        text = "≤" + bare[2:] if bare.startswith("<= ") else bare.removeprefix("= ")
-    if item.blended_share:
-        return f"{text}\n+ {word_share(item.blended_share)} of missing"
-    return text if bare == item.test else f"{text}\n{OR_MISSING.strip()}"
+def _shown(tree: Tree, wording: Wording, show: Sequence[Fact] | None) -> Sequence[Fact]:
+    """Check the user's choice of facts, or make one."""
+    table = table_of(tree)
+    known = [fact for fact in get_args(Fact) if table.classifies or fact != "probability"]
+    if show is None and wording.event is not None:
+        # For a rare event every node predicts the other class, which is not worth its room.
+        varies = bool(np.ptp(table.predictions))
+        return ["probability", *known[:1] * varies, *known[2:]]
+    chosen = known if show is None else [show] if isinstance(show, str) else show
+    if not (isinstance(chosen, Sequence) and chosen and all(fact in known for fact in chosen)):
+        raise BadValueError(f"show={show!r} must list what a node shows, from {brief(known)}.")
+    return chosen
 
 
-def _columns(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+def _facts(summary: Summary, wording: Wording, shown: Sequence[Fact]) -> tuple[str, ...]:
+    facts = {"prediction": wording.answer(summary.prediction), "size": wording.size(summary)}
+    if summary.weight:
+        facts["share"] = wording.share(summary)
+    if summary.weight and isinstance(summary, ClassCounts):
+        probability = wording.value(wording.probability(summary))
+        facts["probability"] = "prob. " * (wording.event is None) + probability
+    if wording.event is not None:
+        facts["prediction"] = f"→ {facts['prediction']}"
+    return tuple(facts[fact] for fact in shown if fact in facts)
+
+
+def _heading(wording: Wording) -> str:
+    target = wording.column(wording.schema.target)
+    if wording.event is None:
+        return target
+    return f"Probability that {target} = {wording.label(wording.event)}"
+
+
+def _test(branch: Branch) -> tuple[str, ...]:
+    """Shorten a test for an edge, where the levels alone say enough."""
+    relation, operands, _ = branch.phrase
+    if relation in _SIGNS:
+        return (f"{_SIGNS[relation]} {operands[0]}",)
+    if relation == "between":
+        return f"≥ {operands[0]},", f"≤ {operands[1]}"
+    return *(f"{level}," for level in operands[:-1]), operands[-1]
+
+
+def _notes(branch: Branch) -> tuple[str, ...]:
+    return tuple(filter(None, ("or missing" * branch.phrase.or_missing, branch.blend)))
+
+
+def _filled(pieces: Iterable[str], separator: str, columns: int) -> list[str]:
+    """Put as many pieces on each line as fit."""
+    lines: list[str] = []
+    for piece in pieces:
+        if lines and display_width((joined := lines[-1] + separator + piece).rstrip()) <= columns:
+            lines[-1] = joined
+        else:
+            lines.append(piece)
+    return lines
+
+
+def _wrapped(lines: Iterable[str], columns: int | None) -> str:
+    """Break long lines after a space, an underscore or an East Asian character."""
+    if columns is not None:
+        whole = "\n".join(lines).split("\n")
+        lines = (x.rstrip() for line in whole for x in _filled(_WORD.findall(line), "", columns))
+    return "\n".join(lines)

@@ -11,10 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.text import Text
 
-from puretree._show.cards import FAINT, HIGHLIGHT, INK, LINE, Card
+from puretree._show.cards import Card
 from puretree._show.fonts import families_for
 from puretree._show.layout import centres
+from puretree._show.palette import HIGHLIGHT, LINE
 
+INK, FAINT = "#000000", "#555555"
 _PAD, _SPACING, _STEM, _MARGIN = 4.0, 9.0, 7.0, 10.0
 _MEASURING_DPI = 144
 _MOST_PIXELS = 30_000
@@ -22,7 +24,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "edge": {"size": 8.5, "color": INK},
     "title": {"size": 10.0, "color": INK, "weight": "bold"},
     "details": {"size": 7.5, "color": INK},
-    "footer": {"size": 9.0, "color": INK, "weight": "bold"},
+    "question": {"size": 9.0, "color": INK, "weight": "bold"},
 }
 
 
@@ -36,7 +38,7 @@ class Drawing:
 
     def __init__(self, cards: list[Card]) -> None:
         self.cards = cards
-        texts = {(role, getattr(card, role)) for card in cards for role in _STYLES}
+        texts = {(role, getattr(card.texts(), role)) for card in cards for role in _STYLES}
         self.families = families_for("".join(text for _, text in texts))
         figure, renderer = Figure(dpi=_MEASURING_DPI), RendererAgg(1, 1, _MEASURING_DPI)  # type: ignore[no-untyped-call]
         self.sizes = {}
@@ -52,7 +54,7 @@ class Drawing:
             max(
                 self.box(x).width,
                 self.size(x, "edge").width + 3 * _PAD,
-                self.size(x, "footer").width,
+                self.size(x, "question").width,
             )
             for x in cards
         ]
@@ -70,7 +72,7 @@ class Drawing:
             self.tops.append(
                 self.bars[-1] + max(self.size(x, "edge").height for x in row) + 2 * _STEM + _PAD
             )
-            below = max(self.box(x).height + self.size(x, "footer").height for x in row)
+            below = max(self.box(x).height + self.size(x, "question").height for x in row)
             self.bars.append(self.tops[-1] + below + _STEM + 2 * _PAD)
         self.height = self.bars[-1]
 
@@ -83,7 +85,7 @@ class Drawing:
         )
 
     def size(self, card: Card, role: str) -> _Size:
-        return self.sizes[role, getattr(card, role)]
+        return self.sizes[role, getattr(card.texts(), role)]
 
     def box(self, card: Card) -> _Size:
         title, details = self.size(card, "title"), self.size(card, "details")
@@ -119,7 +121,7 @@ class Drawing:
 
         def write(role: str, top: float, **changes: Any) -> float:
             height = self.size(card, role).height
-            if text := getattr(card, role):
+            if text := getattr(card.texts(), role):
                 ax.text(x, top + height / 2, text, **self.style(role, scale) | changes)
             return top + height
 
@@ -137,7 +139,7 @@ class Drawing:
         ax.add_patch(outline)
         write("details", write("title", top + 1.4 * _PAD) + _PAD / 2)
         write(
-            "footer",
+            "question",
             top + box.height + _PAD,
             **({"weight": "normal", "color": FAINT} if card.is_cut_off else {}),
         )
@@ -149,7 +151,7 @@ class Drawing:
         start = (
             self.tops[parent.depth]
             + self.box(parent).height
-            + self.size(parent, "footer").height
+            + self.size(parent, "question").height
             + 1.5 * _PAD
         )
         return [

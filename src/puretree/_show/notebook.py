@@ -2,11 +2,11 @@
 
 from html import escape
 
-from puretree._show.labelled import Labelled, depth_showing, labelled, word_hidden
-from puretree._show.palette import palette
-from puretree._tree.nodes import Leaf
+from puretree._show.palette import Palette, ink_on
+from puretree._show.visible import Visible, depth_showing, visible_nodes
+from puretree._tabulate import NO_MATH
 from puretree._tree.tree import Tree
-from puretree._tree.wording import word_outcome
+from puretree._tree.wording import Wording
 
 _MOST_NODES = 1000
 _MOST_DEPTH = 40  # Browsers stop nesting elements at a few hundred.
@@ -18,40 +18,37 @@ _STYLE = (
     "border-left:1px solid #9996}"
     ".puretree summary{cursor:pointer;display:list-item}"
     ".puretree details>div{padding-left:2.15em}"
-    ".puretree span{color:#111;padding:.1em .5em;margin-left:.3em;border-radius:.6em;"
+    ".puretree span{padding:.1em .5em;margin-left:.3em;border-radius:.6em;"
     "white-space:nowrap}"
     ".puretree i{opacity:.7}</style>"
 )
 
 
 def to_html(tree: Tree) -> str:
-    root, schema = tree.root, tree.schema
-    colour = palette(root, schema)
-    max_depth = max(depth_showing(root, _MOST_NODES, _MOST_DEPTH), 1)
-    open_depth = max(depth_showing(root, _OPEN_NODES, _MOST_DEPTH), 1)
+    wording, palette = Wording(tree), Palette(tree)
+    max_depth = max(depth_showing(tree, _MOST_NODES, _MOST_DEPTH), 1)
+    open_depth = max(depth_showing(tree, _OPEN_NODES, _MOST_DEPTH), 1)
 
-    def line(item: Labelled) -> str:
-        summary = item.node.summary
-        outcome = (
-            f'<span style="background:{colour(summary)}">{escape(word_outcome(summary))}</span>'
-        )
-        hidden = f" <i>… {word_hidden(item.node)}</i>" if item.is_cut_off else ""
-        return f"{escape(item.heading)} {outcome}{hidden}"
+    def line(item: Visible) -> str:
+        fill, outcome = palette.fill(item.number), escape(wording.outcome(item.node.summary))
+        pill = f'<span style="background:{fill};color:{ink_on(fill)}">{outcome}</span>'
+        hidden = f" <i>{item.hidden}</i>" if item.hidden else ""
+        return f"{escape(item.heading(wording))} {pill}{hidden}"
 
     parts, nesting = [], 0
-    for number, item in enumerate(labelled(root, schema, max_depth, most_levels=12)):
+    for number, item in enumerate(visible_nodes(tree, max_depth, None)):
         parts.append("</details>" * (nesting - item.depth))
         nesting = item.depth
         if number == _MOST_NODES:  # Only a root with this many children gets here.
-            parts.append(
-                f"<div><i>… {len(root.children) - item.position:,} branches hidden</i></div>"
-            )
+            hidden = len(tree.root.children) - number + 1
+            parts.append(f"<div><i>… {hidden:,} branches hidden</i></div>")
             break
-        if isinstance(item.node, Leaf) or item.is_cut_off:
+        if item.hidden or not item.node.children:
             parts.append(f"<div>{line(item)}</div>")
         else:
             parts.append(
                 f"<details{' open' * (item.depth < open_depth)}><summary>{line(item)}</summary>"
             )
             nesting += 1
-    return f'<div class="puretree">{_STYLE}{"".join(parts)}{"</details>" * nesting}</div>'
+    body = "".join(parts) + "</details>" * nesting
+    return f'<div class="puretree {NO_MATH}">{_STYLE}{body}</div>'

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from puretree._errors import needs_extra, require_count, require_type, warn
 from puretree._fit.selection import Selection
-from puretree._show.cards import FAINT, HIGHLIGHT, cards
-from puretree._show.labelled import depth_showing
+from puretree._show.cards import cards
+from puretree._show.palette import HIGHLIGHT, LINE, Palette
+from puretree._show.visible import depth_showing, visible_nodes
 from puretree._tree.traversal import depth
 from puretree._tree.tree import Tree, classifies, require_tree
+from puretree._tree.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,14 +38,23 @@ def plot(
         from puretree._show.drawing import Drawing
     require_tree(tree)
     if max_depth is None:
-        max_depth = depth_showing(tree.root, _MOST_NODES, _MOST_DEPTH)
+        max_depth = depth_showing(tree, _MOST_NODES, _MOST_DEPTH)
         if max_depth < depth(tree):
             warn(
                 f"The tree is too large to draw whole, so it is shown to depth {max_depth}. "
                 "Prune it, or pass max_depth."
             )
     require_count("max_depth", max_depth)
-    return Drawing(cards(tree, max_depth, row)).draw(ax)
+    return Drawing(
+        cards(
+            tree,
+            visible_nodes(tree, max_depth, None),
+            Wording(tree),
+            Palette(tree),
+            row=row,
+            show=None,
+        )
+    ).draw(ax)
 
 
 def plot_selection(selection: Selection, *, ax: Axes | None = None) -> Axes:
@@ -75,7 +86,7 @@ def plot_selection(selection: Selection, *, ax: Axes | None = None) -> Axes:
         label="cross-validated error ± 1 SE",
     )
     best = min(reversed(range(len(errors))), key=errors.__getitem__)
-    ax.axhline(errors[best] + spreads[best], color=FAINT, linestyle=":", label="least error + 1 SE")
+    ax.axhline(errors[best] + spreads[best], color=LINE, linestyle=":", label="least error + 1 SE")
     label = f"chosen: {chosen.leaves:,} {'leaf' if chosen.leaves == 1 else 'leaves'}"
     ax.plot(
         chosen.leaves,

@@ -8,15 +8,22 @@ from attrs import field, frozen
 
 from puretree._data.tables import named_cells
 from puretree._errors import BadTypeError, BadValueError
-from puretree._tree.cells import as_level, level_key, ordered_value, plain
-from puretree._tree.cuts import Cut, word_cut
+from puretree._tree.cells import LevelIndex, misspelling_of, ordered_value, plain
+from puretree._tree.cuts import Gap, word_closed_end, word_cut
 from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit, level_groups
+from puretree._tree.phrases import (
+    ANYTHING,
+    IMPOSSIBLE,
+    KNOWN,
+    MISSING,
+    Phrase,
+    level_phrase,
+    range_phrase,
+)
 from puretree._tree.schema import Feature, features_by_name
 from puretree._tree.summaries import S
 from puretree._tree.tree import Tree
-from puretree._tree.wording import KNOWN, MISSING, OR_MISSING, one_line, word_label, word_levels
-
-_Gap: TypeAlias = tuple[float, float] | None
+from puretree._tree.wording import one_line, word_label
 
 
 @final
@@ -24,7 +31,7 @@ _Gap: TypeAlias = tuple[float, float] | None
 class Interval:
     """`low < feature <= high`, or a missing value if `missing`. An infinite end is no limit.
 
-    The ends are exact (for datetimes, in microseconds), though they print as short cuts.
+    The ends are exact (for datetimes, in microseconds), though they print to six digits.
     """
 
     feature: str
@@ -32,7 +39,7 @@ class Interval:
     high: float
     missing: bool
     _spec: Feature = field(repr=False, alias="spec")
-    _gaps: tuple[_Gap, _Gap] = field(repr=False, eq=False, alias="gaps")
+    _gaps: tuple[Gap | None, Gap | None] = field(repr=False, eq=False, alias="gaps")
 
     def holds(self, value: Any) -> bool:
         """Say whether a cell meets the condition."""
@@ -42,21 +49,7 @@ class Interval:
         return (self.low < number or self.low == -math.inf) and number <= self.high
 
     def __str__(self) -> str:
-        name, spec = word_label(self.feature), self._spec
-        if self.low >= self.high:
-            return f"{name} {MISSING}" if self.missing else f"{name} is impossible"
-        low = self.low > -math.inf and word_cut(Cut(self.low, self._gaps[0]), spec)
-        high = self.high < math.inf and word_cut(Cut(self.high, self._gaps[1]), spec)
-        if not (low or high):
-            return f"{name} is anything" if self.missing else f"{name} {KNOWN}"
-        test = (
-            f"{low} < {name} <= {high}"
-            if low and high
-            else f"{name} > {low}"
-            if low
-            else f"{name} <= {high}"
-        )
-        return test + (OR_MISSING if self.missing and spec.has_missing else "")
+        return _word_condition(self)[0]
 
 
 @final
@@ -71,20 +64,12 @@ class Membership:
 
     def holds(self, value: Any) -> bool:
         """Say whether a cell meets the condition."""
-        cell = plain(value)
-        listed = cell is not None and level_key(as_level(cell)) in map(level_key, self.levels)
-        return listed != self.negated
+        cell, known = plain(value), self._spec.levels
+        code = None if cell is None else LevelIndex(known).find(cell)
+        return (code is not None and known[code] in self.levels) != self.negated
 
     def __str__(self) -> str:
-        name, spec = word_label(self.feature), self._spec
-        if not self.negated:
-            return f"{name} {word_levels(self.levels)}" if self.levels else f"{name} is impossible"
-        if not self.levels:
-            return f"{name} is anything"
-        others = other_levels(self, spec)
-        is_shorter = len(others) <= max(len(self.levels), 3)
-        test = word_levels(others) if is_shorter else word_levels(self.levels, negated=True)
-        return f"{name} {test}" + (OR_MISSING if others and spec.has_missing else "")
+        return _word_condition(self)[0]
 
 
 Condition: TypeAlias = Interval | Membership
@@ -196,17 +181,71 @@ def leaf_boxes(tree: Tree[S]) -> Iterator[tuple[list[int], Leaf[S], Box]]:
 
 
 def all_hold(conditions: Iterable[Condition], row: Mapping[Any, Any]) -> bool:
+    """Say whether a row meets the conditions. A key that a mapping lacks is a missing value."""
     if (named := named_cells(row)) is None:
         raise BadTypeError(f"The row must map names to values, not be a {type(row).__name__}.")
-    cells = {str(name): value for name, value in named.items()}
-    try:
-        return all(condition.holds(cells[condition.feature]) for condition in conditions)
-    except KeyError as error:
-        raise BadValueError(f"The row has no {error}. Give None for a missing value.") from None
+    cells, tests = {str(name): value for name, value in named.items()}, list(conditions)
+    tested = {condition.feature for condition in tests}
+    for name in sorted(tested - cells.keys()):
+        if other := misspelling_of(name, cells.keys() - tested):
+            raise BadValueError(f"The row has no {name!r}, but has {other!r}. Spell them alike.")
+        if not isinstance(row, Mapping):
+            raise BadValueError(f"The row has no {name!r}. Give None for a missing value.")
+    return all(condition.holds(cells.get(condition.feature)) for condition in tests)
+
+
+def join_conditions(conditions: Iterable[Condition]) -> str:
+    """Word several conditions as one, such as `age > 30 and (debt <= 5 or missing)`."""
+    worded = list(map(_word_condition, conditions))
+    texts = [f"({text})" if has_or and len(worded) > 1 else text for text, has_or in worded]
+    return one_line(" and ".join(texts)) or "always"
 
 
 def word_conditions(conditions: Iterable[Condition]) -> str:
-    texts = [one_line(str(condition)) for condition in conditions]
-    if len(texts) > 1:
-        texts = [f"({text})" if text.endswith(OR_MISSING) else text for text in texts]
-    return f"if {' and '.join(texts)}" if texts else "always"
+    """Word the first half of a rule."""
+    tests = list(conditions)
+    return "if " * bool(tests) + join_conditions(tests)
+
+
+def _word_condition(condition: Condition) -> tuple[str, bool]:
+    """Return a condition's text, and whether that ends with "or missing"."""
+    name = word_label(condition.feature)
+    phrase = _interval(condition) if isinstance(condition, Interval) else _membership(condition)
+    if phrase.relation in ("between", "within"):  # These read better with the name in the middle.
+        low, high = phrase.operands
+        name = f"{low} {'<=' if phrase.relation == 'between' else '<'} {name}"
+        phrase = Phrase("<=", (high,), phrase.or_missing)
+    return f"{name} {phrase.text()}", phrase.or_missing
+
+
+def _interval(interval: Interval) -> Phrase:
+    feature, (low_gap, high_gap) = interval._spec, interval._gaps
+    if interval.low >= interval.high:
+        return MISSING if interval.missing else IMPOSSIBLE
+    high = () if interval.high == math.inf else (word_cut(interval.high, high_gap, feature),)
+    if interval.low == -math.inf and not high:
+        return ANYTHING if interval.missing else KNOWN
+    if interval.low == -math.inf:
+        phrase = Phrase("<=", high)
+    elif low_gap is None and (least := word_closed_end(interval.low, feature)):
+        is_one = high == (least,)
+        phrase = (
+            Phrase("=", high) if is_one else Phrase("between" if high else ">=", (least, *high))
+        )
+    else:
+        phrase = Phrase(
+            "within" if high else ">", (word_cut(interval.low, low_gap, feature), *high)
+        )
+    return phrase.also_missing(feature) if interval.missing else phrase
+
+
+def _membership(membership: Membership) -> Phrase:
+    levels, feature = membership.levels, membership._spec
+    if not membership.negated:
+        return level_phrase(levels, feature) if levels else IMPOSSIBLE
+    if not levels:
+        return ANYTHING
+    others = other_levels(membership, feature)
+    if len(others) <= max(len(levels), 3) or range_phrase(others, feature):
+        return level_phrase(others, feature).also_missing(feature)
+    return level_phrase(levels, feature, negated=True).also_missing(feature)
