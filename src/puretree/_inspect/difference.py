@@ -1,45 +1,46 @@
 """Where two trees disagree."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, final
 
 import attrs
+import numpy as np
 from attrs import field, frozen
 
-from puretree._errors import BadTypeError, BadValueError
-from puretree._tree.conditions import (
-    Box,
-    Condition,
-    Interval,
-    Membership,
-    all_hold,
-    branch_conditions,
-    narrowed,
-    other_levels,
-    word_conditions,
-)
-from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit, level_groups
-from puretree._tree.schema import Feature, features_by_name
-from puretree._tree.times import from_micros, to_micros
-from puretree._tree.tree import Tree, classifies
-from puretree._tree.wording import one_line, word_label
-
-_NOTHING = object()
+from puretree._arrays import Floats
+from puretree._data.dataset import Dataset
+from puretree._data.matching import match_table
+from puretree._data.tables import TableLike
+from puretree._errors import BadTypeError, BadValueError, require_number
+from puretree._inspect.findings import Deferred, Findings, word_apart
+from puretree._inspect.overlaps import Pairs, Ranges, Side, overlapping_leaves
+from puretree._inspect.regions import Box, intersection, leaf_boxes, level_codes_in, partition
+from puretree._inspect.where import Where, read_where
+from puretree._inspect.witnesses import Witnesses
+from puretree._predict.router import stops_of, tested_columns, tested_features
+from puretree._predict.routing import Block
+from puretree._tree.conditions import Condition, all_hold, word_conditions
+from puretree._tree.schema import Feature, Schema, event_position, features_by_name, positions
+from puretree._tree.tree import Tree, classifies, table_of
+from puretree._tree.wording import one_line, word_label, word_number
 
 
 @final
-@frozen(kw_only=True)
-class Region:
-    """Rows that meet `conditions` get `predictions[0]` from one tree and `[1]` from the other."""
+@frozen(kw_only=True, getstate_setstate=False)
+class Region(Deferred):
+    """Rows that meet `conditions` get `predictions[0]` from one tree and `[1]` from the other.
+
+    `weight` is that of the rows of `data` in the region, if `diff` was given any.
+    """
 
     conditions: tuple[Condition, ...]
     predictions: tuple[Any, Any]
     _witness: tuple[tuple[str, Any], ...] = field(repr=False, alias="witness")
+    weight: float | None = None
 
     @property
     def witness(self) -> dict[str, Any]:
-        """One such row, with a value for every feature."""
+        """One such row, with a cell for every feature."""
         return dict(self._witness)
 
     def matches(self, row: Mapping[Any, Any]) -> bool:
@@ -47,15 +48,28 @@ class Region:
         return all_hold(self.conditions, row)
 
     def __str__(self) -> str:
-        return f"{word_conditions(self.conditions)}: " + one_line(
-            " -> ".join(map(word_label, self.predictions))
-        )
+        are_numbers = all(isinstance(x, float) for x in self.predictions)
+        a, b = word_apart(*self.predictions) if are_numbers else map(word_label, self.predictions)
+        weight = "" if self.weight is None else f" (weight {word_number(self.weight)})"
+        return f"{word_conditions(self.conditions)}: {one_line(f'{a} -> {b}')}{weight}"
 
 
-def diff(a: Tree, b: Tree) -> tuple[Region, ...]:
-    """Return the regions, which do not overlap, where two trees predict differently.
+def diff(
+    a: Tree,
+    b: Tree,
+    *,
+    where: Where | None = None,
+    event: Any = None,
+    tolerance: float = 0,
+    data: Dataset | TableLike | None = None,
+    limit: int | None = None,
+) -> Findings[Region]:
+    """Return the regions, which do not overlap, where two trees answer differently.
 
-    It is exact for rows that neither tree blends, and empty if the trees agree on them all.
+    It compares labels, or numbers that differ by more than `tolerance`: a regression's predictions,
+    or with `event` or `tolerance` a classifier's probabilities. It is exact for the rows that meet
+    `where` and that neither tree blends. The result is a tuple of at most `limit` regions: from
+    left to right or, with `data`, the heaviest first.
 
     >>> import puretree as pt
     >>> tree = pt.id3(pt.datasets.fish())
@@ -65,109 +79,115 @@ def diff(a: Tree, b: Tree) -> tuple[Region, ...]:
     """
     if classifies(a) != classifies(b):
         raise BadTypeError("diff needs two classification trees or two regression trees.")
-    features = _common_features(a, b)
-    anything = {name: _example(None, feature) for name, feature in features.items()}
-    router, regions = _Router(features), []
-    pending: list[tuple[Node, Node, Box]] = [(a.root, b.root, {})]
-    while pending:
-        left, right, box = pending.pop()
-        if left is right:
-            continue
-        # Both trees go down together, so that a test they share is settled at once.
-        if not isinstance(left, Leaf):
-            for child, smaller in reversed(list(router.branches(left, box))):
-                pending.append((child, router.settled(right, smaller), smaller))
-        elif not isinstance(right, Leaf):
-            pending += [(left, *branch) for branch in router.branches(right, box)][::-1]
-        elif (predictions := (left.summary.prediction, right.summary.prediction))[0] != predictions[
-            1
-        ]:
-            witness = anything | {name: _example(box[name], features[name]) for name in box}
-            regions.append(
-                Region(
-                    conditions=tuple(box.values()),
-                    predictions=predictions,
-                    witness=tuple(witness.items()),
-                )
-            )
-    return tuple(regions)
+    require_number("tolerance", tolerance)
+    schema = Schema(features=_shared_features(a, b))
+    box, (values, labels) = read_where(where, schema), _compared(a, b, event, tolerance)
+    first = Side(partition(a, schema.features, box), values[0])
+    second = Side(partition(b, schema.features, box), values[1])
+
+    def may_differ(x: Ranges, y: Ranges) -> Floats:
+        return 1.0 * (np.maximum(x.highest - y.lowest, y.highest - x.lowest) > tolerance)
+
+    pairs, weights = overlapping_leaves(first, second, schema.features, may_differ, limit), None
+    if data is not None:
+        weights = {
+            (x, y): weight
+            for (x, y), weight in _weights(a, b, schema, box, data).items()
+            if weight and abs(float(values[0][x]) - float(values[1][y])) > tolerance
+        }
+        pairs = _heaviest_first(pairs, weights)
+    boxes = leaf_boxes(first.parts), leaf_boxes(second.parts)
+    witnesses = Witnesses([a, b], schema.features)
+
+    def region(number: int) -> Region:
+        x, y = pairs.first[number], pairs.second[number]
+        both, p, q = intersection(boxes[0][x], boxes[1][y]), values[0][x], values[1][y]
+        return Region(
+            conditions=witnesses.conditions(both),
+            predictions=(labels[0][x], labels[1][y]) if labels else (float(p), float(q)),
+            witness=tuple(witnesses.row(both).items()),
+            weight=None if weights is None else weights.get((x, y), 0.0),
+        )
+
+    found = Region.many(len(pairs.first), region)
+    return Findings.of(found, "region", is_cut_short=pairs.is_cut_short)
 
 
-class _Router:
-    """Sends boxes through splits. Each is indexed once, for it may have many branches."""
-
-    def __init__(self, features: dict[str, Feature]) -> None:
-        self.features = features
-        self.indexed: dict[int, tuple[list[Condition], dict[Any, int]]] = {}
-
-    def index(self, split: Split) -> tuple[list[Condition], dict[Any, int]]:
-        feature = self.features[split.feature]
-        if isinstance(split, ThresholdSplit):
-            # Two trees' cuts often lie in one gap, so they are printed in full.
-            return branch_conditions(attrs.evolve(split, gap=None), feature), {}
-        branch_of = {x: branch for branch, group in enumerate(level_groups(split)) for x in group}
-        return branch_conditions(split, feature), branch_of
-
-    def branches(self, split: Split, box: Box) -> Iterator[tuple[Node, Box]]:
-        """Yield the children that some row of the box reaches, each with its part of the box."""
-        if id(split) not in self.indexed:
-            self.indexed[id(split)] = self.index(split)
-        (conditions, branch_of), known = self.indexed[id(split)], box.get(split.feature)
-        candidates: Iterable[int] = range(len(conditions))
-        if isinstance(known, Membership) and not known.negated:
-            taken = {branch_of.get(level, split.missing) for level in known.levels}
-            candidates = sorted(branch for branch in taken if branch is not None)
-        for branch in candidates:
-            smaller = narrowed(box, conditions[branch])
-            if _example(smaller[split.feature], self.features[split.feature]) is not _NOTHING:
-                yield split.children[branch], smaller
-
-    def settled(self, node: Node, box: Box) -> Node:
-        """Pass the tests whose outcome the box already decides."""
-        while not isinstance(node, Leaf) and node.feature in box:
-            reached = list(self.branches(node, box))
-            if len(reached) != 1 or reached[0][1][node.feature] != box[node.feature]:
-                break
-            node = reached[0][0]
-        return node
+def _compared(
+    a: Tree, b: Tree, event: Any, tolerance: float
+) -> tuple[list[Floats], list[list[Any]]]:
+    """Return the number to compare at each node of each tree, and the label that it stands for."""
+    if classifies(a) and event is None and not tolerance:
+        number_of = positions(a.schema.classes + b.schema.classes)
+        labels = [[x.schema.classes[at] for at in table_of(x).predictions.tolist()] for x in (a, b)]
+        return [np.array([number_of[label] for label in x], np.float64) for x in labels], labels
+    if classifies(a):
+        event = a.schema.classes[event_position(a.schema, event)]
+    return [table_of(x).answers[:, event_position(x.schema, event)] for x in (a, b)], []
 
 
-def _common_features(a: Tree, b: Tree) -> dict[str, Feature]:
-    """Describe the features of both trees, with the levels of both."""
-    features = features_by_name(a.schema)
-    if odd := sorted(features.keys() ^ features_by_name(b.schema).keys()):
+def _shared_features(a: Tree, b: Tree) -> tuple[Feature, ...]:
+    """Describe the features of both trees, with the levels and the spans of both."""
+    ours, theirs = features_by_name(a.schema), features_by_name(b.schema)
+    if odd := sorted(ours.keys() ^ theirs.keys()):
         raise BadValueError(
             f"diff needs trees over the same features, but only one has {odd[0]!r}."
         )
-    for theirs in b.schema.features:
-        ours = features[theirs.name]
-        if (ours.kind, ours.time_zone is None) != (theirs.kind, theirs.time_zone is None):
-            raise BadValueError(
-                f"diff needs trees over the same features, but {ours.name!r} differs in kind "
-                f"({ours.kind}, {theirs.kind}) or in having a time zone."
-            )
-        levels = tuple(dict.fromkeys(ours.levels + theirs.levels))
-        features[ours.name] = attrs.evolve(
-            ours, levels=levels, has_missing=ours.has_missing or theirs.has_missing
+    return tuple(_shared_feature(feature, theirs[name]) for name, feature in ours.items())
+
+
+def _shared_feature(a: Feature, b: Feature) -> Feature:
+    if (a.kind, a.time_zone is None) != (b.kind, b.time_zone is None):
+        raise BadValueError(
+            f"diff needs trees over the same features, but {a.name!r} differs in kind "
+            f"({a.kind}, {b.kind}) or in having a time zone."
         )
-    return features
+    matched, ends = set(level_codes_in(b, a)), (a.span or ()) + (b.span or ())
+    extra = tuple(level for code, level in enumerate(b.levels) if code not in matched)
+    is_within_b = b.ordered and None not in matched and len(matched) == len(a.levels)
+    return attrs.evolve(
+        a,
+        levels=b.levels if extra and is_within_b else a.levels + extra,
+        ordered=a.ordered and (is_within_b or not extra),
+        has_missing=a.has_missing or b.has_missing,
+        span=(min(ends), max(ends)) if ends else None,
+        step=min(filter(None, (a.step, b.step)), default=None),
+    )
 
 
-def _example(condition: Condition | None, feature: Feature) -> Any:
-    """Return a cell that meets a condition, missing only if it must be; else `_NOTHING`."""
-    if isinstance(condition, Membership):
-        if condition.negated:
-            return next(iter(other_levels(condition, feature)), None)
-        return next(iter(condition.levels), _NOTHING)
-    if feature.kind == "categorical":
-        return next(iter(feature.levels), None)
-    low, high = (condition.low, condition.high) if condition else (-math.inf, math.inf)
-    if low < high:
-        is_dated = feature.kind == "datetime"
-        above = low + (86_400e6 if is_dated else 1) if low > -math.inf else 0.0
-        for number in (high, above, math.nextafter(low, math.inf)):
-            if math.isfinite(number):
-                cell = from_micros(number, feature.time_zone) if is_dated else number
-                if low < (number if isinstance(cell, float) else to_micros(cell)) <= high:
-                    return cell
-    return None if isinstance(condition, Interval) and condition.missing else _NOTHING
+def _weights(
+    a: Tree, b: Tree, schema: Schema, box: Box, data: Dataset | TableLike
+) -> dict[tuple[int, int], float]:
+    """Add up the rows of a box that reach each pair of leaves whole."""
+    names = {feature.name for tree in (a, b) for feature in tested_features(tree)}
+    needed = [x for at, x in enumerate(schema.features) if x.name in names or at in box]
+    encoded, length, _ = match_table(data, schema, needed)
+    columns = {x.name: (x, column) for x, column in zip(needed, encoded, strict=True)}
+    counted, leaves = np.ones(length, np.bool_), []
+    for position, values in box.items():
+        feature, column = columns[schema.features[position].name]
+        counted &= np.array([values.holds(x, feature) for x in column.tolist()], np.bool_)
+    for tree in a, b:
+        own = [_recoded(x, *columns[x.name]) for x in tested_features(tree)] or [np.zeros(length)]
+        leaves.append(stops_of(table_of(tree), Block(np.column_stack(own), tested_columns(tree))))
+        counted &= table_of(tree).is_leaf[leaves[-1]]
+    weights = data.weights if isinstance(data, Dataset) else np.ones(length)
+    size = len(table_of(b))
+    pairs, numbers = np.unique((leaves[0] * size + leaves[1])[counted], return_inverse=True)
+    totals = np.bincount(numbers, weights[counted]).tolist()
+    return {divmod(x, size): total for x, total in zip(pairs.tolist(), totals, strict=True)}
+
+
+def _recoded(own: Feature, shared: Feature, column: Floats) -> Floats:
+    if own.kind != "categorical":
+        return column
+    codes = np.array([*level_codes_in(own, shared), None], np.float64)
+    return codes[np.nan_to_num(column, nan=-1).astype(np.int64)]
+
+
+def _heaviest_first(pairs: Pairs, weights: dict[tuple[int, int], float]) -> Pairs:
+    """Put the pairs that have weight first, and keep as many pairs as before."""
+    found = sorted(weights, key=lambda pair: -weights[pair])
+    found += [pair for pair in zip(pairs.first, pairs.second, strict=True) if pair not in weights]
+    del found[len(pairs.first) :]
+    return pairs._replace(first=[x for x, _ in found], second=[y for _, y in found])

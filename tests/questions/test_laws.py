@@ -1,0 +1,144 @@
+"""Each exact question gives what brute force gives on a grid with a row in every region."""
+
+import itertools
+from collections import defaultdict
+
+import attrs
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import puretree as pt
+from puretree import strategies
+from tests.questions import grid
+
+
+@given(grid.trees(), st.data())
+def test_restrict_keeps_every_answer_and_drops_every_decided_test(tree, data):
+    where = data.draw(grid.wheres(tree))
+    small, rows = pt.restrict(tree, where), grid.rows(tree, where=where)
+    assert pt.check(small) == ()
+    assert pt.restrict(small, where) is small
+    assert pt.restrict(tree, {}) is tree
+    if rows:
+        assert pt.predict(small, rows).tolist() == pt.predict(tree, rows).tolist()
+    if rows and tree.schema.classes:
+        assert pt.predict_proba(small, rows).tolist() == pt.predict_proba(tree, rows).tolist()
+    for path, split in pt.walk(small):
+        if split.children and split.feature in where and split.missing is not None:
+            assert _branches_taken(small, path, where) == set(range(len(split.children)))
+
+
+def _branches_taken(tree, path, where):
+    """The branches of a split that the values of its own feature can take, within `where`."""
+    split = pt.node_at(tree, path)
+    (feature,) = (x for x in tree.schema.features if x.name == split.feature)
+    above = [(pt.node_at(tree, path[:depth]), branch) for depth, branch in enumerate(path)]
+    wanted = where[feature.name]
+    ends = [x for x in wanted if x is not None] if isinstance(wanted, tuple | set) else [wanted]
+    return {
+        grid.branch(split, cell)
+        for cell in [*grid.axis(feature, tree), *ends]
+        if grid.meets({feature.name: cell}, {feature.name: wanted}, tree)
+        and all(grid.branch(x, cell) in (at, None) for x, at in above if x.feature == feature.name)
+    }
+
+
+@given(grid.trees(), st.data())
+def test_extremes_are_the_least_and_the_greatest_value(tree, data):
+    where = data.draw(grid.wheres(tree))
+    rows, event = grid.rows(tree, where=where), grid.event_of(tree)
+    if not rows:
+        with pytest.raises(pt.PuretreeError, match="blends every row"):
+            pt.extremes(tree, where=where, event=event)
+        return
+    values, found = grid.values(tree, rows), pt.extremes(tree, where=where, event=event)
+    assert [extreme.value for extreme in found] == [min(values), max(values)]
+    for extreme in found:
+        assert grid.values(tree, [extreme.witness]) == [extreme.value]
+        assert grid.meets(extreme.witness, where, tree)
+        path = grid.leaf_of(tree, extreme.witness)
+        for row in rows:
+            is_inside = all(x.holds(row[x.feature]) for x in extreme.conditions)
+            assert is_inside == (grid.leaf_of(tree, row) == path)
+        assert pt.extremes(tree, where=extreme.conditions, event=event)[1].leaf == extreme.leaf
+
+
+@given(grid.trees(max_leaves=10), st.sampled_from([1, -1]), st.data())
+def test_reversals_are_all_the_pairs_of_leaves_in_the_wrong_order(tree, direction, data):
+    raisable = [x for x in tree.schema.features if x.ordered or x.kind != "categorical"]
+    where = data.draw(st.just({}) | grid.wheres(tree))
+    rows, options = grid.rows(tree, where=where), {"event": grid.event_of(tree), "where": where}
+    answers = [
+        (grid.leaf_of(tree, x), y) for x, y in zip(rows, grid.values(tree, rows), strict=True)
+    ]
+    number_of = {path: number for number, (path, _) in enumerate(pt.walk(tree))}
+    for feature in raisable:
+        name, lines = feature.name, defaultdict(list)
+        for row, answer in zip(rows, answers, strict=True):  # The grid lists each axis in order.
+            if row[name] is not None:
+                lines[tuple((row | {name: None}).values())].append(answer)
+        expected = {
+            (direction * (after - before), (number_of[a], number_of[b]))
+            for line in lines.values()
+            for (a, before), (b, after) in itertools.combinations(line, 2)
+            if direction * (after - before) < 0
+        }
+        found = pt.reversals(tree, name, direction=direction, **options)
+        assert [(direction * x.change, x.leaves) for x in found] == sorted(expected)
+        assert pt.reversals(tree, name, direction=direction, limit=1, **options) == found[:1]
+        for reversal in found:
+            low, high = reversal.witnesses
+            assert tuple(grid.values(tree, [low, high])) == reversal.values
+            assert tuple(number_of[grid.leaf_of(tree, x)] for x in (low, high)) == reversal.leaves
+            assert grid.place(low[name], feature) < grid.place(high[name], feature)
+            assert low | {name: None} == high | {name: None}
+            assert grid.meets(low, where, tree)
+            assert grid.meets(high, where, tree)
+
+
+@st.composite
+def rivals(draw):
+    """Two trees over the same features: retrained, or with branches swapped."""
+    if draw(st.booleans()):
+        data = draw(strategies.datasets(max_rows=8))
+        build = draw(st.sampled_from([pt.cart, pt.id3, pt.c45]))
+        return pt.cart(data), build(data.take(range(len(data) // 2, len(data))))
+
+    def shuffled(node, children):
+        return pt.with_children(node, draw(st.permutations(children)))
+
+    tree = draw(grid.trees())
+    features = draw(st.permutations(tree.schema.features))
+    schema = attrs.evolve(tree.schema, features=[_reordered(x) for x in features])
+    return tree, pt.Tree(root=pt.fold(tree.root, shuffled), schema=schema)
+
+
+def _reordered(feature):
+    return feature if feature.ordered else attrs.evolve(feature, levels=feature.levels[::-1])
+
+
+@given(rivals(), st.sampled_from([None, 0, 0.25]), st.data())
+def test_diff_is_exactly_where_the_answers_differ_and_weighs_the_rows_there(pair, tolerance, data):
+    where = data.draw(st.just({}) | grid.wheres(pair[0]))
+    rows, options = grid.rows(*pair, where=where), {"where": where}
+    assume(rows)
+    if tolerance is None:
+        answers = list(zip(*(pt.predict(x, rows).tolist() for x in pair), strict=True))
+        expected = [[(a, b)] * (a != b) for a, b in answers]
+    else:
+        options |= {"event": grid.event_of(pair[0]), "tolerance": tolerance}
+        answers = zip(*(grid.values(x, rows) for x in pair), strict=True)
+        expected = [[(a, b)] * (abs(a - b) > tolerance) for a, b in answers]
+    regions = pt.diff(*pair, **options)
+    inside = [[x for x in regions if x.matches(row)] for row in rows]
+    assert [[x.predictions for x in found] for found in inside] == expected
+    assert set(regions) == {x for found in inside for x in found}
+    assert all(x.matches(x.witness) and grid.meets(x.witness, where, pair[0]) for x in regions)
+    assert pt.diff(*pair, limit=2, **options) == regions[:2]
+
+    sample = data.draw(st.lists(strategies.rows(pair[0]), min_size=1, max_size=8))
+    weighed = pt.diff(*pair, data=sample, **options)
+    counted = [attrs.evolve(x, weight=sum(map(x.matches, sample))) for x in regions]
+    assert list(weighed) == sorted(counted, key=lambda x: -x.weight)
+    assert pt.diff(*pair, data=sample, limit=2, **options) == weighed[:2]
