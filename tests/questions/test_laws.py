@@ -4,12 +4,14 @@ import itertools
 from collections import defaultdict
 
 import attrs
+import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import puretree as pt
 from puretree import strategies
+from tests.making import leaves
 from tests.questions import grid
 
 
@@ -142,3 +144,49 @@ def test_diff_is_exactly_where_the_answers_differ_and_weighs_the_rows_there(pair
     counted = [attrs.evolve(x, weight=sum(map(x.matches, sample))) for x in regions]
     assert list(weighed) == sorted(counted, key=lambda x: -x.weight)
     assert pt.diff(*pair, data=sample, limit=2, **options) == weighed[:2]
+
+
+@given(grid.trees(), st.data())
+def test_counterfactuals_change_as_few_features_as_any_row_of_their_leaf(tree, data):
+    row = data.draw(strategies.rows(tree))
+    fixed = data.draw(st.sets(st.sampled_from(list(row)), max_size=1))
+    goal = data.draw(st.sampled_from([leaf.summary.prediction for leaf in leaves(tree)]))
+    fewest = {}
+    for cells in itertools.product(
+        *(
+            [row[x.name], *([] if x.name in fixed else grid.axis(x, tree)[:-1])]
+            for x in tree.schema.features
+        )
+    ):
+        path = grid.leaf_of(tree, dict(zip(row, cells, strict=True)))
+        if path is not None and _serves(pt.node_at(tree, path).summary.prediction, goal, tree):
+            count = sum(new != old for new, old in zip(cells, row.values(), strict=True))
+            fewest[path] = min(count, fewest.get(path, count))
+    if 0 in fewest.values():
+        fewest = {grid.leaf_of(tree, row): 0}
+    to = goal if tree.schema.classes else (goal, None)
+    found = pt.counterfactuals(tree, row, to, fixed=fixed, limit=None)
+    assert {grid.leaf_of(tree, x.row): len(x.changes) for x in found} == fewest
+    assert list(found) == sorted(found, key=lambda x: (len(x.changes), x.distance))
+    assert pt.counterfactuals(tree, row, to, fixed=fixed, limit=2) == found[:2]
+    for each in found:
+        assert pt.predict_one(tree, each.row) == each.prediction
+        assert each.changes == {x: (row[x], y) for x, y in each.row.items() if y != row[x]}
+        assert all(new is not None and x not in fixed for x, (_, new) in each.changes.items())
+
+
+def _serves(prediction, goal, tree):
+    return prediction == goal if tree.schema.classes else prediction >= goal
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_first_counterfactual_is_the_nearest_row_of_whole_numbers(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, [40, 8], (60, 2))
+    data = pt.dataset(X, rng.integers(0, 6, 60))
+    tree, everyone = pt.cart(data), np.array(list(itertools.product(range(40), range(8))))
+    moves = everyone[pt.predict(tree, everyone) == 0] - X[:20, None]
+    for row, options in zip(X, moves, strict=False):
+        count, distance = min(((x != 0).sum(), (abs(x) / X.std(axis=0)).sum()) for x in options)
+        nearest = pt.counterfactuals(tree, row, 0, data=data)[0]
+        assert (len(nearest.changes), nearest.distance) == (count, pytest.approx(distance))

@@ -7,6 +7,7 @@ import attrs
 
 from puretree._tree.cells import ordered_value, plain
 from puretree._tree.cuts import word_value
+from puretree._tree.phrases import word_level
 from puretree._tree.pickling import PickledByName
 from puretree._tree.schema import Feature, Schema
 from puretree._tree.wording import one_line, word_label, word_number
@@ -76,7 +77,7 @@ def word_cell(cell: Any, feature: Feature) -> str:
     if (value := plain(cell)) is None:
         return "missing"
     if feature.kind == "categorical":
-        return one_line(word_label(value))
+        return one_line(word_level(value, feature))
     return word_value(ordered_value(value, feature), feature)
 
 

@@ -27,7 +27,7 @@ def read_where(where: Where | None, schema: Schema) -> Box:
     for name, wanted in _entries(where):
         position = feature_position(schema, name, "where")
         feature = schema.features[position]
-        read = _levels if feature.kind == "categorical" else _numbers
+        read = _read_levels if feature.kind == "categorical" else read_numbers
         box = intersection(box, {position: read(wanted, feature)})
         if not box[position].bits:
             raise BadValueError(
@@ -53,24 +53,25 @@ def _is_collection(wanted: Any) -> bool:
     return isinstance(wanted, Iterable) and not isinstance(wanted, str | bytes)
 
 
-def _numbers(wanted: Any, feature: Feature) -> Values:
+def read_numbers(wanted: Any, feature: Feature, option: str = "where") -> Values:
+    """Read a value, a closed range or an `Interval` of a numeric or datetime feature."""
     if isinstance(wanted, Interval):
         return between(wanted.low, wanted.high, feature, missing=wanted.missing)
     is_range = isinstance(wanted, tuple | list) and len(wanted) == 2
     if not is_range and (_is_collection(wanted) or isinstance(wanted, Membership | slice)):
         raise BadValueError(
-            f"where gives {wanted!r} for {feature.name!r}, which is {feature.kind} and has no "
+            f"{option} gives {wanted!r} for {feature.name!r}, which is {feature.kind} and has no "
             "levels. Give one value, or a range (low, high) with None for an open end."
         )
     ends = wanted if is_range else (wanted, wanted)
-    low, high = (ordered_value(plain(end), feature, " in where") for end in ends)
+    low, high = (ordered_value(plain(end), feature, f" in {option}") for end in ends)
     if math.isnan(low) and not is_range:
         return Values(MISSING_BIT)
     low = -math.inf if math.isnan(low) else math.nextafter(low, -math.inf)
     return between(low, math.inf if math.isnan(high) else high, feature, missing=False)
 
 
-def _levels(wanted: Any, feature: Feature) -> Values:
+def _read_levels(wanted: Any, feature: Feature) -> Values:
     index = LevelIndex(feature.levels)
 
     def bit_of(level: Any) -> int:

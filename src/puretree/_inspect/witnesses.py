@@ -31,15 +31,24 @@ class Scale(NamedTuple):
 
 
 class Witnesses:
-    """Picks rows from boxes, near the values that some trees have seen and at their precision."""
+    """Picks rows from boxes, near the values that some trees have seen and at their precision.
 
-    def __init__(self, trees: Sequence[Tree], features: Sequence[Feature]) -> None:
-        self.trees, self.features = trees, features
+    `also` is an encoded row, whose values hint at the precision where the features do not give it.
+    """
+
+    def __init__(
+        self,
+        trees: Sequence[Tree],
+        features: Sequence[Feature],
+        also: dict[int, float] | None = None,
+    ) -> None:
+        self.trees, self.features, self.also = trees, features, also or {}
         self.scales: dict[int, Scale] = {}
 
     def scale(self, position: int) -> Scale:
         if position not in self.scales:
-            self.scales[position] = scale_of(self.features[position], self.trees)
+            also = self.also.get(position, math.nan)
+            self.scales[position] = _scale_of(self.features[position], self.trees, also)
         return self.scales[position]
 
     def row(self, box: Box) -> dict[str, Any]:
@@ -110,7 +119,7 @@ class Witnesses:
         )
 
 
-def scale_of(feature: Feature, trees: Sequence[Tree], also: float = math.nan) -> Scale:
+def _scale_of(feature: Feature, trees: Sequence[Tree], also: float) -> Scale:
     """Read a feature's `span` and `step` or, lacking them, judge by the cuts and `also` a value."""
     found = []
     for tree in trees:
