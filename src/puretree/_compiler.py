@@ -2,35 +2,39 @@
 
 import functools
 import hashlib
+import inspect
 import logging
+from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
 
 import numba
 from numba import extending, types
 
-_OPTIONS = {"error_model": "numpy"}
+from puretree._jit import INLINED, KERNEL_CLASSES
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 _log = logging.getLogger("puretree")
+_method_names: set[str] = set()
 
 
-def compile_kernel(function: Any, classes: tuple[type, ...]) -> Any:
-    """Return the compiled twin of `function`, which may call the methods of `classes`."""
-    # Numba's cache watches only the entry function's file, but it is keyed by name. So the name
-    # carries a digest of every helper and constant that the function reaches.
-    digest = hashlib.sha256(_link(function, classes).encode()).hexdigest()[:12]
-    twin = FunctionType(_entry.__code__, {**globals(), "_function": function}, function.__name__)
-    twin.__qualname__ = f"{function.__name__}_{digest}"
+def compile_kernel(function: Any) -> Any:
+    """Return the compiled twin of `function`."""
+    names = ", ".join(inspect.signature(function).parameters)
+    source = f"def entry({names}):\n {names}, = borrowed(({names},))\n return body({names})"
+    body = numba.njit(_linked(function), inline="always", **_OPTIONS)
+    scope = {"__name__": function.__module__, "borrowed": _borrowed, "body": body}
+    exec(compile(source, function.__code__.co_filename, "exec"), scope)
+    # Numba's cache watches only the kernel's own file, but it is keyed by name. So the name carries
+    # a digest of every helper and constant that the kernel reaches.
+    digest = hashlib.sha256("".join(_describe(function)).encode()).hexdigest()[:12]
+    entry: Any = scope["entry"]
+    entry.__qualname__ = f"{function.__name__}_{digest}"
     try:
-        return numba.njit(twin, cache=True, nogil=True, **_OPTIONS)
+        return numba.njit(entry, cache=True, nogil=True, **_OPTIONS)
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return numba.njit(twin, nogil=True, **_OPTIONS)
-
-
-_function: Any = None
-
-
-def _entry(*arguments: Any) -> Any:
-    return _function(*_borrowed(arguments))
+        return numba.njit(entry, nogil=True, **_OPTIONS)
 
 
 @extending.intrinsic
@@ -62,34 +66,53 @@ def _announce() -> None:
     _log.warning("puretree: compiling for heavy work; later runs reuse the result.")
 
 
-def _link(function: FunctionType, classes: tuple[type, ...]) -> str:
-    """Make all that `function` calls callable from compiled code, and describe its code."""
-    reached, parts = [function], []
+def _methods(name: str) -> list[FunctionType]:
+    found = (vars(kind).get(name) for kind in KERNEL_CLASSES)
+    return [method for method in found if isinstance(method, FunctionType)]
+
+
+def _describe(function: FunctionType) -> Iterator[str]:
+    """Yield the code and the constants of all that `function` can reach."""
+    reached = [function]
     for current in reached:
         code = current.__code__
-        parts.append(repr((code.co_code, code.co_consts, code.co_names)))
+        yield repr((code.co_code, code.co_consts, code.co_names))
         for name in code.co_names:
-            methods = [vars(kind).get(name) for kind in classes]
-            for value in current.__globals__.get(name), *methods:
+            for value in current.__globals__.get(name), *_methods(name):
                 if isinstance(value, FunctionType) and value not in reached:
                     reached.append(value)
                 elif isinstance(value, int | float):
-                    parts.append(repr(value))
-            if any(isinstance(method, FunctionType) for method in methods):
-                _register_method(name)
-        _register(current)
-    return "".join(parts)
+                    yield repr(value)
 
 
 @functools.cache
-def _register(function: FunctionType) -> None:
-    extending.register_jitable(forceinline=True, **_OPTIONS)(function)
+def _linked(function: FunctionType) -> FunctionType:
+    """Return a copy of `function` that calls compiled helpers."""
+    scope = dict(function.__globals__)
+    for name in function.__code__.co_names:
+        if isinstance(scope.get(name), FunctionType):
+            scope[name] = _helper(scope[name])
+        if name not in _method_names and _methods(name):
+            _register_method(name)
+    return FunctionType(function.__code__, scope, function.__name__)
 
 
 @functools.cache
+def _helper(function: FunctionType) -> Any:
+    inline = "always" if function in INLINED else "never"
+    return numba.njit(_linked(function), inline=inline, **_HELPER_OPTIONS)
+
+
 def _register_method(name: str) -> None:
-    def find(owner: Any, *_arguments: Any) -> Any:
-        return vars(owner.instance_class).get(name)
+    """Let Numba look a method up on the class of any named tuple. All take the same arguments."""
 
-    options = {"forceinline": True, **_OPTIONS}
-    extending.overload_method(types.BaseNamedTuple, name, jit_options=options, strict=False)(find)
+    def find(owner: Any, *_arguments: Any) -> Any:
+        method = vars(owner.instance_class).get(name)
+        return method and _linked(method)
+
+    find.__signature__ = inspect.signature(_methods(name)[0])  # type: ignore[attr-defined]
+    _method_names.add(name)
+    register = extending.overload_method(
+        types.BaseNamedTuple, name, jit_options=_HELPER_OPTIONS, strict=False
+    )
+    register(find)

@@ -20,7 +20,8 @@ PATIENCE = 400_000
 _forced: ContextVar[bool | None] = ContextVar("forced", default=None)
 _lock = threading.Lock()
 _compiled: dict[object, Any] = {}
-_classes: list[type] = []
+KERNEL_CLASSES: list[type] = []
+INLINED: set[object] = set()
 _spent = 0
 
 
@@ -47,9 +48,15 @@ def forced(*, compiled: bool) -> Iterator[None]:
 
 
 def with_kernel_methods(named_tuple: type[R]) -> type[R]:
-    """Let kernels call a class's methods. Each class that is passed is another compilation."""
-    _classes.append(named_tuple)
+    """Let kernels call a class's methods. It needs a field, and is another compilation."""
+    KERNEL_CLASSES.append(named_tuple)
     return named_tuple
+
+
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a large helper that is called from one place, so that it is not compiled twice."""
+    INLINED.add(function)
+    return function
 
 
 def kernel(function: Callable[P, R], compiled: bool) -> Callable[P, R]:
@@ -61,5 +68,5 @@ def kernel(function: Callable[P, R], compiled: bool) -> Callable[P, R]:
 
         with _lock:
             if function not in _compiled:
-                _compiled[function] = compile_kernel(function, tuple(_classes))
+                _compiled[function] = compile_kernel(function)
     return cast(Callable[P, R], _compiled[function])

@@ -11,7 +11,7 @@ from pytest import approx
 
 import puretree as pt
 from puretree import _jit, laws, strategies
-from puretree._grow import frontier, search, workers
+from puretree._grow import grower, job
 from tests import oracle
 from tests.making import BUILDERS, REGRESSORS, noisy, shape
 
@@ -201,23 +201,17 @@ def test_interpreted_equals_compiled_all_the_way(builder, classes):
 
 @every_builder
 def test_one_thread_equals_several(builder, monkeypatch):
-    monkeypatch.setattr(workers, "_FEWEST_CELLS", 10)
+    monkeypatch.setattr(grower, "_FEWEST_SHARED_CELLS", 10)
     data = noisy(3000)
     with _jit.forced(compiled=True):
         assert builder(data, threads=1) == builder(data, threads=2) == builder(data, threads=5)
 
 
-@pytest.mark.parametrize("builder", CRITERIA.values(), ids=CRITERIA)
-@given(data=strategies.datasets())
-def test_leaving_out_offers_that_cannot_win_changes_nothing(builder, data):
-    with mock.patch.object(search, "_RACE_CELLS", 1):
-        every_offer = builder(data)
-    assert builder(data) == every_offer
-
-
-def test_taking_children_in_batches_changes_nothing(monkeypatch):
-    data = noisy(1000, gaps=0.3)
-    whole = pt.id3(data)
-    monkeypatch.setattr(frontier, "_BATCH_CELLS", 1)
-    assert pt.id3(data) == whole
+@every_builder
+def test_the_length_of_a_step_changes_nothing(builder, monkeypatch):
+    data = noisy(150, gaps=0.3)
+    with _jit.forced(compiled=False):
+        whole = builder(data, max_depth=4)
+        monkeypatch.setattr(job, "_INTERPRETED_CELLS_IN_A_STEP", 1)
+        assert builder(data, max_depth=4) == whole
     assert math.isclose(whole.root.summary.weight, data.weights.sum())

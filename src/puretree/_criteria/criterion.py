@@ -21,6 +21,10 @@ from puretree._tree.table import DEVIANCE, NodeTable
 class Criterion(Protocol):
     """All methods but `risks` are kernels."""
 
+    @property
+    def for_classes(self) -> bool:
+        """Whether it measures classes, rather than numbers."""
+
     def risks(self, table: NodeTable) -> Floats:
         """Return the risk of each node."""
 
@@ -51,9 +55,14 @@ class Criterion(Protocol):
         """Return the risk, for each unit of weight, of answering `estimate` for `actual`."""
 
 
-FOR_CLASSES: dict[str, Criterion] = {"gini": Gini(), "entropy": Entropy()}
-FOR_NUMBERS: dict[str, Criterion] = {"squared_error": SquaredError(), "poisson": Poisson()}
-CRITERIA = FOR_CLASSES | FOR_NUMBERS
+CRITERIA: dict[str, Criterion] = {
+    "gini": Gini(),
+    "entropy": Entropy(),
+    "squared_error": SquaredError(),
+    "poisson": Poisson(),
+}
+FOR_CLASSES = [name for name, criterion in CRITERIA.items() if criterion.for_classes]
+FOR_NUMBERS = [name for name in CRITERIA if name not in FOR_CLASSES]
 
 
 def regression_criterion(table: NodeTable) -> str:

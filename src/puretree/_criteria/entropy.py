@@ -19,6 +19,7 @@ _TERMS = _WHOLE * np.log(np.maximum(_WHOLE, 1.0)) * _BITS
 class Entropy(NamedTuple):
     """Purity is `sum(total * log2(total)) - weight * log2(weight)`."""
 
+    for_classes: bool = True
     whole_terms: Floats = _TERMS  # Looking these up saves most of the logarithms.
 
     def risks(self, table: NodeTable) -> Floats:

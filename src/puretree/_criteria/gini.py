@@ -13,6 +13,11 @@ from puretree._tree.table import NodeTable
 class Gini(NamedTuple):
     """Purity is `sum(total ** 2) / weight`. Of two classes, the first tells all."""
 
+    for_classes: bool = True
+
+    term, purity, loss = SquaredError.term, SquaredError.purity, SquaredError.loss  # type: ignore[misc]
+    is_below, allows = SquaredError.is_below, SquaredError.allows  # type: ignore[misc]
+
     def risks(self, table: NodeTable) -> Floats:
         return table.weights * ginis(table.counts)
 
@@ -21,20 +26,3 @@ class Gini(NamedTuple):
 
     def standardise(self, mean: float, low: float, high: float) -> tuple[float, float, float]:
         return 0.0, 1.0, 2.0
-
-    def term(self, total: float) -> float:
-        return SquaredError().term(total)
-
-    def purity(self, terms: float, weight: float) -> float:
-        return SquaredError().purity(terms, weight)
-
-    def is_below(
-        self, left: float, left_weight: float, right: float, right_weight: float, bar: float
-    ) -> bool:
-        return SquaredError().is_below(left, left_weight, right, right_weight, bar)
-
-    def allows(self, terms: float, whole_terms: float) -> bool:
-        return True
-
-    def loss(self, actual: float, estimate: float) -> float:
-        return SquaredError().loss(actual, estimate)

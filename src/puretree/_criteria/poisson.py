@@ -15,6 +15,8 @@ _ROUNDING = 1e-12  # Of a node's events: what a subtraction can leave where ther
 class Poisson(NamedTuple):
     """Purity is `2 * events * log(events / weight)`."""
 
+    for_classes: bool = False
+
     def risks(self, table: NodeTable) -> Floats:
         return table.moments[:, DEVIANCE]
 

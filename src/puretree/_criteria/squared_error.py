@@ -11,6 +11,8 @@ from puretree._tree.table import SSE, NodeTable
 class SquaredError(NamedTuple):
     """Purity is `total ** 2 / weight`."""
 
+    for_classes: bool = False
+
     def risks(self, table: NodeTable) -> Floats:
         return table.moments[:, SSE]
 

@@ -1,1 +1,1 @@
-"""One grower, which ID3, C4.5 and CART configure."""
+"""The one grower. Start at `kernels/growth.py`, which is the textbook's loop, then `grower.py`."""

@@ -1,142 +1,138 @@
-"""From the grower's flat records to frozen nodes.
-
-A full regression tree has two nodes for each row, and calling their constructors would take
-several times as long as growing it. So the common kinds are made a column at a time.
-"""
-
-import contextlib
-import gc
-from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import repeat, starmap
-from typing import Any, TypeAlias
+"""From the parts that were grown to the tree's table."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import Floats, Ints
-from puretree._grow.job import Job
-from puretree._grow.kernels.branches import MEAN, MEDIAN, SSE, WEIGHT
-from puretree._grow.kernels.layout import SUBSETS, THRESHOLD
-from puretree._grow.splits import Splits
-from puretree._tree.nodes import BinarySubsetSplit, DiscreteSplit, Leaf, Node, ThresholdSplit
-from puretree._tree.summaries import ClassCounts, Moments, majorities
+from puretree._arrays import Floats, Ints, SmallInts, offsets
+from puretree._grow.job import Part
+from puretree._grow.kernels.layout import NODE, NONE, Node, Nodes
+from puretree._grow.settings import Settings
+from puretree._jit import kernel, worth_compiling
+from puretree._tree.estimates import estimated
+from puretree._tree.schema import Schema
+from puretree._tree.table import (
+    DISCRETE,
+    LEAF,
+    MEAN,
+    NO_FEATURE,
+    SUBSETS,
+    THRESHOLD,
+    NodeTable,
+)
 
-_Objects: TypeAlias = NDArray[np.object_]
-
-_SIDES = np.array([0, 1, None], object)  # The last is found at -1, which is NOWHERE.
-
-
-def assemble(job: Job, figures: list[Floats], records: list[Splits]) -> Node:
-    """Make every node, children first. `figures` has each level's tallies, and is used up."""
-    names = _boxed([feature.name for feature in job.schema.features])
-    with _no_collection():
-        summaries = np.concatenate(
-            [_summaries(job, figures.pop()) for _ in range(len(figures))][::-1]
-        )
-        nodes, is_leaf = np.empty(len(summaries), object), np.ones(len(summaries), np.bool_)
-        for splits in records:
-            is_leaf[splits.numbers] = False
-        nodes[is_leaf] = _produce(Leaf, int(is_leaf.sum()), summary=summaries[is_leaf])
-        for splits in reversed(records):
-            is_threshold = job.forms[splits.features] == THRESHOLD
-            some = np.flatnonzero(is_threshold)
-            nodes[splits.numbers[some]] = _thresholds(splits, some, names, summaries, nodes)
-            for one in np.flatnonzero(~is_threshold).tolist():
-                number = splits.numbers[one]
-                nodes[number] = _by_levels(job, splits, one, summaries[number], nodes)
-    root: Node = nodes[0]
-    return root
+_BYTES = np.dtype((np.void, NODE.itemsize))  # NumPy copies these faster than it does fields.
 
 
-@contextlib.contextmanager
-def _no_collection() -> Iterator[None]:
-    """Pause the cycle collector, which would scan the new nodes again and again for nothing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-def _boxed(values: list[Any] | tuple[Any, ...]) -> _Objects:
-    return np.fromiter(values, object, len(values))
-
-
-def _produce(kind: type, count: int, **columns: Iterable[Any]) -> _Objects:
-    """Make instances of a slotted class from every field's values, without checking them."""
-    # Unlike `map`, `starmap` makes no new tuple of arguments for each call.
-    made: list[Any] = list(starmap(object.__new__, repeat((kind,), count)))
-    for name, values in columns.items():
-        deque(starmap(getattr(kind, name).__set__, zip(made, values, strict=True)), maxlen=0)
-    return _boxed(made)
-
-
-def _summaries(job: Job, figures: Floats) -> _Objects:
-    if not job.schema.classes:
-        weights, means, errors = figures.T[[WEIGHT, MEAN, SSE]].tolist()
-        predictions = figures[:, MEDIAN].tolist() if job.recipe.median else means
-        return _produce(
-            Moments, len(means), prediction=predictions, weight=weights, mean=means, sse=errors
-        )
-    # With many classes most weights are zero, and one object can stand for them all.
-    boxed = np.full(figures.shape, np.array(0.0, object), object)
-    present = figures > 0
-    boxed[present] = figures[present]
-    labels = _boxed(job.schema.classes)[majorities(figures)]
-    return _produce(
-        ClassCounts,
-        len(labels),
-        prediction=labels,
-        weights=map(tuple, boxed.tolist()),
-        _probabilities=[None] * len(labels),
+def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable:
+    """Join parts, of which the first is the root alone, and number their nodes in pre-order."""
+    (records, counts, levels), latest = _joined(parts)
+    order, ends, numbers, stack = np.empty((4, len(records)), np.int32)
+    count = kernel(_pre_order, worth_compiling(len(records)))(
+        records, latest, order, ends, numbers, stack
     )
+    order, ends = order[:count], ends[:count].copy()
+    records, is_binary = records.view(_BYTES).take(order).view(NODE), settings.policy.is_binary
+    is_leaf = records["arity"] == 0
+    features = np.where(is_leaf, np.int32(NO_FEATURE), records["feature"])
+    level_counts = np.array([*(len(x.levels) for x in schema.features), 0])[features]
+    kinds = np.where(level_counts, SUBSETS if is_binary else DISCRETE, THRESHOLD).astype(np.int8)
+    kinds[is_leaf] = LEAF
+    cuts = np.where(is_leaf, np.inf, records["threshold"])
+    gaps = np.stack([records["below"], records["above"]], axis=1)
+    gaps[(kinds != THRESHOLD) | (cuts == np.inf)] = np.nan
 
+    def child(nodes: Ints, branches: Ints) -> SmallInts:
+        return numbers[latest[records["first_child"][nodes] + branches]]  # type: ignore[no-any-return]
 
-def _thresholds(
-    splits: Splits, some: Ints, names: _Objects, summaries: _Objects, nodes: _Objects
-) -> _Objects:
-    first = splits.first_children[some]
-    lows, thresholds, highs = splits.cuts[:, some].tolist()
-    gaps = _boxed(list(zip(lows, highs, strict=True)))
-    gaps[np.isinf(splits.cuts[1, some])] = None
-    return _produce(
-        ThresholdSplit,
-        len(some),
-        summary=summaries[splits.numbers[some]],
-        feature=names[splits.features[some]],
-        threshold=thresholds,
-        children=zip(nodes[first], nodes[first + 1], strict=True),
-        missing=_SIDES[splits.missing[some]],
-        gap=gaps,
+    missing = np.arange(count, dtype=np.int32)
+    sided = np.flatnonzero(~is_leaf & (records["missing"] != NONE))
+    missing[sided] = child(sided, records["missing"][sided])
+    levels[:, 0] = numbers[levels[:, 0]]
+    nodes, codes, branches = _all_levels(levels, kinds, cuts, level_counts)
+    moments = _moments(records, settings)
+    table = NodeTable(
+        ends=ends,
+        kinds=kinds,
+        features=features,
+        thresholds=np.where(level_counts, np.nan, cuts),
+        gaps=gaps,
+        missing=missing,
+        counts=counts[order],
+        moments=moments,
+        predictions=records["median"].copy(),
+        probabilities=np.empty((count, 0)),
+        level_nodes=nodes,
+        levels=codes,
+        level_children=child(nodes, branches),
+        level_places=_places(nodes, branches),
     )
+    return estimated(table, schema)
 
 
-def _by_levels(job: Job, splits: Splits, one: int, summary: Any, nodes: _Objects) -> Node:
-    feature, first = job.schema.features[splits.features[one]], splits.first_children[one]
-    part = slice(splits.level_starts[one], splits.level_ends[one])
-    codes = splits.levels[part]
-    if job.forms[splits.features[one]] == SUBSETS:
-        groups: tuple[list[Any], list[Any]] = [], []
-        for code, branch in zip(codes, splits.level_branches[part], strict=True):
-            groups[branch].append(feature.levels[code])
-        return BinarySubsetSplit(
-            summary=summary,
-            feature=feature.name,
-            subsets=(tuple(groups[0]), tuple(groups[1])),
-            children=(nodes[first], nodes[first + 1]),
-            missing=int(splits.missing[one]),
-        )
-    # There is a branch for every level, and the absent ones share an empty leaf.
-    nothing = ClassCounts(prediction=summary.prediction, weights=(0.0,) * len(summary.weights))
-    children = _boxed([Leaf(summary=nothing)]).repeat(len(feature.levels))
-    children[codes] = nodes[first : first + len(codes)]
-    return DiscreteSplit(
-        summary=summary,
-        feature=feature.name,
-        values=feature.levels,
-        children=tuple(children),
-        missing=None,
-    )
+def _joined(parts: list[Part]) -> tuple[Nodes, Ints]:
+    """Put the parts end to end. Also return where each node's latest record is."""
+    sizes = np.array([len(part.nodes.records) for part in parts])
+    starts = offsets(sizes)[:-1]
+    records = np.concatenate([part.nodes.records.view(_BYTES) for part in parts]).view(NODE)
+    records["first_child"] += starts.repeat(sizes)
+    levels = np.concatenate([part.nodes.levels for part in parts])
+    levels[:, 0] += starts.repeat([len(part.nodes.levels) for part in parts])
+    start_of, latest = dict(zip(parts, starts.tolist(), strict=True)), np.arange(len(records))
+    for part in parts:
+        if part.parent is not None:
+            latest[start_of[part.parent] + part.place] = start_of[part]
+    return Nodes(records, np.concatenate([part.nodes.counts for part in parts]), levels), latest
+
+
+def _pre_order(
+    records: NDArray[Node],
+    latest: Ints,
+    order: SmallInts,
+    ends: SmallInts,
+    numbers: SmallInts,
+    stack: SmallInts,
+) -> int:
+    """List the records in pre-order, with their numbers and ends, and count them. A kernel."""
+    stack[0], pending, count = latest[0], 1, 0
+    while pending:
+        pending -= 1
+        order[count] = place = stack[pending]
+        numbers[place], count = count, count + 1
+        for branch in range(records[place]["arity"] - 1, -1, -1):
+            stack[pending] = latest[records[place]["first_child"] + branch]
+            pending += 1
+    for number in range(count - 1, -1, -1):
+        node = records[order[number]]
+        ends[number] = number + 1
+        if node["arity"]:
+            ends[number] = ends[numbers[latest[node["first_child"] + node["arity"] - 1]]]
+    return count
+
+
+def _all_levels(listed: SmallInts, kinds: NDArray[np.int8], cuts: Floats, sizes: Ints) -> SmallInts:
+    """Return the lines of nodes, levels and branches, sorted.
+
+    The kernels list those of subsets. A discrete split has every level, and so does a cut through
+    ordered levels.
+    """
+    whole = np.flatnonzero((kinds == DISCRETE) | ((kinds == SUBSETS) & ~np.isnan(cuts)))
+    nodes = whole.repeat(sizes[whole])
+    codes = np.arange(len(nodes)) - offsets(sizes[whole])[:-1].repeat(sizes[whole])
+    branches = np.where(kinds[nodes] == DISCRETE, codes, codes > cuts[nodes])
+    lines = np.concatenate([listed.T, [nodes, codes, branches]], axis=1).astype(np.int32)
+    return np.ascontiguousarray(lines[:, np.argsort(lines[0], kind="stable")])
+
+
+def _places(nodes: SmallInts, branches: SmallInts) -> SmallInts:
+    places = np.empty(len(nodes), np.int32)
+    places[np.lexsort((branches, nodes))] = np.arange(len(nodes)) - nodes.searchsorted(nodes)
+    return places
+
+
+def _moments(records: NDArray[Node], settings: Settings) -> Floats:
+    if not settings.is_regression:
+        return np.empty((len(records), 0))
+    names = ["weight", "rise", "sse"] + ["risk"] * (settings.criterion != "squared_error")
+    moments = np.stack([records[name] for name in names], axis=1)
+    moments[:, MEAN] += records["lowest"]
+    return moments

@@ -4,19 +4,20 @@ Every builder returns the unpruned tree, and takes `max_depth`, `progress` (show
 `threads` (all cores by default; the tree never depends on it). Sizes count weight.
 """
 
-from typing import Literal, cast
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from puretree._data.dataset import Dataset
+from puretree._criteria.criterion import FOR_CLASSES, FOR_NUMBERS
+from puretree._data.dataset import Dataset, require_rows
 from puretree._errors import require_choice
 from puretree._grow.grower import grow
-from puretree._grow.recipe import Recipe
-from puretree._tree.editing import as_leaf, with_children
-from puretree._tree.nodes import Node
+from puretree._grow.policies.cart import Cart
+from puretree._grow.policies.id3 import Id3
+from puretree._grow.policies.release8 import finished, release8_for
+from puretree._grow.policies.textbook import Textbook
+from puretree._grow.settings import Settings
 from puretree._tree.summaries import ClassCounts, Moments
-from puretree._tree.traversal import fold
-from puretree._tree.tree import Tree, with_root
-
-_NO_BETTER = 0.001  # Release 8 collapses a subtree that saves fewer errors than this.
+from puretree._tree.tree import Tree, from_table, table_of
 
 
 def id3(
@@ -39,15 +40,15 @@ def id3(
     >>> pt.to_nested(pt.id3(pt.datasets.fish()))
     {'no surfacing': {0: 'no', 1: {'flippers': {0: 'no', 1: 'yes'}}}}
     """
-    recipe = Recipe(
-        method="id3",
+    settings = Settings(
+        policy=Id3(),
         criterion="entropy",
         max_depth=max_depth,
         min_split=min_split,
         min_leaf=min_leaf,
         min_gain=min_gain,
     )
-    return cast(Tree[ClassCounts], grow(data, recipe, progress=progress, threads=threads))
+    return grow(data, settings, progress=progress, threads=threads)
 
 
 def c45(
@@ -70,28 +71,17 @@ def c45(
     '含糖率'
     """
     require_choice("variant", variant, ("release8", "textbook"))
-    is_textbook = variant == "textbook"
-    recipe = Recipe(
-        method=variant,
+    require_rows(data)
+    release8 = release8_for(data) if variant == "release8" else None
+    settings = Settings(
+        policy=release8 or Textbook(),
         criterion="entropy",
         max_depth=max_depth,
-        min_split=2 if is_textbook else 0,
-        min_leaf=(1 if is_textbook else 2) if min_leaf is None else min_leaf,
+        min_split=0 if release8 else 2,
+        min_leaf=(2 if release8 else 1) if min_leaf is None else min_leaf,
     )
-    tree = cast(Tree[ClassCounts], grow(data, recipe, progress=progress, threads=threads))
-    return tree if is_textbook else with_root(tree, fold(tree, _collapse)[0])
-
-
-def _collapse(
-    node: Node[ClassCounts], below: tuple[tuple[Node[ClassCounts], float], ...]
-) -> tuple[Node[ClassCounts], float]:
-    """Return a node, as a leaf if its subtree saves no errors, and the errors of its old leaves."""
-    own = node.summary.weight - max(node.summary.weights)
-    if not below:
-        return node, own
-    children, errors = zip(*below, strict=True)
-    total = sum(errors)
-    return as_leaf(node) if total >= own - _NO_BETTER else with_children(node, children), total
+    tree = grow(data, settings, progress=progress, threads=threads)
+    return from_table(finished(release8, table_of(tree), data), tree.schema) if release8 else tree
 
 
 def cart(
@@ -99,10 +89,17 @@ def cart(
     *,
     criterion: Literal["gini", "entropy"] = "gini",
     max_depth: int | None = None,
+    max_leaves: int | None = None,
     min_split: float = 0,
     min_leaf: float = 0,
     min_gain: float | None = None,
     min_impurity: float = 0,
+    monotone: Mapping[Any, int] | None = None,
+    event: Any = None,
+    level_smoothing: float = 0,
+    level_penalty: float = 0,
+    max_features: int | None = None,
+    seed: int = 0,
     progress: bool = False,
     threads: int | None = None,
 ) -> Tree[ClassCounts]:
@@ -110,57 +107,91 @@ def cart(
 
     Missing values go the way that scored best in training, else to the heavier child. A node
     splits if it weighs `min_split`, its impurity is above `min_impurity`, both children get
-    `min_leaf`, and its impurity falls by more than `min_gain`; `None` accepts zero gain.
+    `min_leaf`, and its impurity falls by more than `min_gain`; `None` accepts zero gain. With
+    `max_leaves`, the splits that gain most are made first.
+
+    `monotone` maps numbers, dates or ordered levels to 1 or -1: as that feature grows, the
+    probability of `event` never falls, or never rises.
+
+    Two options keep a column of many levels from winning by chance. `level_smoothing` rows of the
+    node's mean are mixed into each level's before the levels are ordered. A split of n levels is
+    charged `level_penalty` * (n - 2) times one row's share of the node's risk, of which chance
+    alone gains about 0.64.
+
+    With `max_features`, each node searches that many features, drawn by `seed`; if none of them
+    can split it, all.
 
     >>> import puretree as pt
     >>> print(pt.to_text(pt.cart(pt.datasets.penguins(), max_depth=1)))
     species: Adelie (44% of 344)
-    ├── flipper_length_mm <= 206 or missing: Adelie (70% of 215)
-    └── flipper_length_mm > 206: Gentoo (95% of 129)
+    ├── flipper_length_mm <= 206.5 or missing: Adelie (70% of 215)
+    └── flipper_length_mm > 206.5: Gentoo (95% of 129)
     """
-    require_choice("criterion", criterion, ("gini", "entropy"))
-    recipe = Recipe(
-        method="cart",
+    require_choice("criterion", criterion, FOR_CLASSES)
+    settings = Settings(
+        policy=Cart(),
         criterion=criterion,
         max_depth=max_depth,
         min_split=min_split,
         min_leaf=min_leaf,
         min_gain=min_gain,
         min_impurity=min_impurity,
+        max_leaves=max_leaves,
+        monotone=monotone,
+        event=event,
+        level_smoothing=level_smoothing,
+        level_penalty=level_penalty,
+        max_features=max_features,
+        seed=seed,
     )
-    return cast(Tree[ClassCounts], grow(data, recipe, progress=progress, threads=threads))
+    return grow(data, settings, progress=progress, threads=threads)
 
 
 def cart_regression(
     data: Dataset,
     *,
+    criterion: Literal["squared_error", "poisson"] = "squared_error",
     leaf: Literal["mean", "median"] = "mean",
     max_depth: int | None = None,
+    max_leaves: int | None = None,
     min_split: float = 0,
     min_leaf: float = 0,
     min_gain: float | None = None,
     min_impurity: float = 0,
+    monotone: Mapping[Any, int] | None = None,
+    level_smoothing: float = 0,
+    level_penalty: float = 0,
+    max_features: int | None = None,
+    seed: int = 0,
     progress: bool = False,
     threads: int | None = None,
 ) -> Tree[Moments]:
-    """Grow a binary regression tree by squared error. The limits are `cart`'s, on the variance.
+    """Grow a binary regression tree by squared error or Poisson deviance, with `cart`'s options.
 
-    `leaf` chooses what nodes predict; it does not change the splits.
+    For `"poisson"` the target is a rate and the weight its exposure, and no split leaves a child
+    without events. `leaf` chooses what nodes predict; it does not change the splits.
 
     >>> import puretree as pt
     >>> data = pt.dataset({"x": [1, 2, 3, 4]}, [1.0, 2.0, 9.0, 50.0])
     >>> pt.predict_one(pt.cart_regression(data, leaf="median", max_depth=1), {"x": 0})
     2.0
     """
+    require_choice("criterion", criterion, FOR_NUMBERS)
     require_choice("leaf", leaf, ("mean", "median"))
-    recipe = Recipe(
-        method="cart",
-        criterion="squared_error",
-        median=leaf == "median",
+    settings = Settings(
+        policy=Cart(),
+        criterion=criterion,
+        leaf=leaf,
         max_depth=max_depth,
         min_split=min_split,
         min_leaf=min_leaf,
         min_gain=min_gain,
         min_impurity=min_impurity,
+        max_leaves=max_leaves,
+        monotone=monotone,
+        level_smoothing=level_smoothing,
+        level_penalty=level_penalty,
+        max_features=max_features,
+        seed=seed,
     )
-    return cast(Tree[Moments], grow(data, recipe, progress=progress, threads=threads))
+    return grow(data, settings, progress=progress, threads=threads)

@@ -1,118 +1,114 @@
-"""The grower: search a level, choose, divide, and go on to the children that are still open."""
+"""The grower: which open node is expanded next, and on which thread."""
 
+import heapq
+import itertools
+import threading
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
-from puretree._arrays import Ints, offsets
-from puretree._data.dataset import Dataset
-from puretree._errors import warn
+from puretree._data.dataset import Dataset, arrays_of, require_rows, target_classes, target_numbers
 from puretree._grow.assembly import assemble
-from puretree._grow.choice import choose
-from puretree._grow.frontier import Brood, Frontier, batches, descend, root_frontier
-from puretree._grow.job import Job, prepare
-from puretree._grow.kernels.branches import Division, divide
-from puretree._grow.kernels.layout import NOWHERE, Offers
-from puretree._grow.recipe import Recipe
-from puretree._grow.search import search
-from puretree._grow.splits import Splits, record
-from puretree._grow.tally import may_split, take_tally
-from puretree._grow.workers import Workers
-from puretree._jit import kernel
+from puretree._grow.job import Job, OpenNode, Part
+from puretree._grow.kernels.partition import row_count
+from puretree._grow.review import review
+from puretree._grow.settings import Settings, rules_for, tree_schema
 from puretree._progress import progress_bar
-from puretree._tree.tree import Tree
+from puretree._threads import thread_count
+from puretree._tree.tree import Tree, from_table
 
-_FEW_CLASSES = 100
-
-
-def grow(data: Dataset, recipe: Recipe, *, progress: bool, threads: int | None) -> Tree:
-    with Workers(threads) as workers:
-        job, rows, entries = prepare(data, recipe, workers)
-        count = len(rows.ids)
-        _review_weights(job, count)
-        _review_classes(job, count)
-        growth = _Growth(job, root_frontier(job, rows, entries))
-        del rows, entries  # So that each level's arrays are freed as the next ones are made.
-        with progress_bar(progress, "growing", count, " rows") as advance:
-            growth.run(lambda settled: advance(count * settled / job.weight))
-    return Tree(root=assemble(job, growth.figures, growth.records), schema=job.schema)
+_FEWEST_SHARED_CELLS = 50_000  # Handing less to another thread costs more than it saves.
 
 
-class _Growth:
-    """The flat tree so far, and the work that is left."""
+def grow(data: Dataset, settings: Settings, *, progress: bool, threads: int | None) -> Tree[Any]:
+    threads, job = thread_count(threads), start_job(data, settings)
+    review(data, settings)
+    root = job.root(settings.seed)
+    with progress_bar(progress, "growing", job.size, " rows") as advance:
+        settled = [0.0]
 
-    def __init__(self, job: Job, root: Frontier) -> None:
-        self.job = job
-        self.figures = [root.tally.figures]
-        self.node_count = 1
-        self.records: list[Splits] = []
-        self.settled = 0.0  # The weight that has reached a leaf.
-        self.pending: list[tuple[Frontier, Brood, list[Ints]]] = []
-        self.frontier = root if may_split(job, root.tally, 0)[0] else None
+        def settle(weight: float) -> None:
+            settled[0] += weight
+            advance(job.size * settled[0] / root.record["weight"])
 
-    def run(self, report: Callable[[float], None]) -> None:
-        while self.frontier is not None:
-            self.split(self.frontier)
-            report(self.settled)
-            self.frontier = self.next_frontier()
-
-    def split(self, frontier: Frontier) -> None:
-        job = self.job
-        found = search(job, frontier)
-        division = _divide(job, frontier, found.offers, choose(job, found))
-        families = offsets(division.arity)
-        tally = take_tally(job, frontier.rows, division.branches, families, frontier.compiled)
-        brood = Brood(self.node_count, families, division.branches, tally)
-        self.figures.append(tally.figures)
-        self.node_count += len(tally.figures)
-        self.records.append(record(job, frontier, found.offers, division, brood))
-        heirs = np.flatnonzero(may_split(job, tally, frontier.depth + 1))
-        self.settled += frontier.tally.weights.sum() - tally.weights[heirs].sum()
-        if len(heirs):
-            self.pending.append((frontier, brood, batches(job, brood, heirs)))
-
-    def next_frontier(self) -> Frontier | None:
-        if not self.pending:
-            return None
-        parent, brood, groups = self.pending[-1]
-        heirs = groups.pop()
-        if not groups:
-            self.pending.pop()
-        return descend(self.job, parent, brood, heirs, last=not groups)
+        if not root.record["is_open"]:
+            parts = []
+        elif settings.max_leaves is not None:
+            parts = _best_first(job, root, settings.max_leaves, settle)
+        else:
+            parts = _depth_first(
+                job, root, threads if job.compiled else 1, settle if progress else None
+            )
+    schema = tree_schema(settings, data.schema)
+    return from_table(assemble([root.part, *parts], settings, schema), schema)
 
 
-def _divide(job: Job, frontier: Frontier, offers: Offers, features: Ints) -> Division:
-    nodes, rows = len(features), len(frontier.rows.ids)
-    most_levels = int(np.minimum(job.level_counts[features], frontier.tally.sizes).sum())
-    division = Division(
-        features=features,
-        arity=np.zeros(nodes, np.int64),
-        missing=np.full(nodes, NOWHERE, np.int64),
-        level_bounds=np.zeros(nodes + 1, np.int64),
-        levels=np.empty(most_levels, np.int32),
-        level_branches=np.empty(most_levels, np.int32),
-        branches=np.empty(rows, np.int32),
-    )
-    kernel(divide, frontier.compiled)(
-        frontier.entries, frontier.rows.bounds, job.forms, offers, division
-    )
-    return division
+def start_job(data: Dataset, settings: Settings) -> Job:
+    require_rows(data)
+    targets: Any = target_numbers(data) if settings.is_regression else target_classes(data)
+    # By chance, a split gains in proportion to the mean weight of the rows, taken by weight.
+    weights, counts = data.weights, data.counts
+    each = weights if counts is None else weights / np.maximum(counts, 1)
+    row_weight = float(np.einsum("i,i", weights, each) / weights.sum())
+    schema = tree_schema(settings, data.schema)
+    rules = rules_for(settings, schema, arrays_of(data).cells, row_weight)
+    return Job(data, rules, targets, is_brief=settings.max_leaves is not None)
 
 
-def _review_weights(job: Job, rows: int) -> None:
-    needed = job.recipe.lightest_split
-    if job.weight < needed <= rows:
-        warn(
-            f"The weights of {rows:,} rows sum to {job.weight:.3g}, but a split needs a weight of "
-            f"{needed:.3g} (min_leaf, min_split), so the tree is one leaf. Weights are "
-            "frequencies: scale them to average 1, or lower those limits."
-        )
+def _best_first(
+    job: Job, root: OpenNode, max_leaves: int, settle: Callable[[float], None]
+) -> list[Part]:
+    """Make the split that gains most, again and again; of equals, the one found first."""
+    parts: list[Part] = []
+    found: list[tuple[float, int, Part, list[OpenNode]]] = []
+    order, newest, whole = itertools.count(), [root], float(root.record["risk"]) or 1.0
+    while len(parts) + 1 < max_leaves:
+        for node in newest:
+            part, children = job.expand(node, deeply=False)
+            if len(part.nodes.records) > 1:
+                gain = round(float(part.nodes.records[0]["gain"]) / whole, 10)
+                heapq.heappush(found, (-gain, next(order), part, children))
+        if not found:
+            break
+        _, _, part, newest = heapq.heappop(found)
+        parts.append(part)
+        settle(root.record["weight"] / max_leaves)
+    return parts
 
 
-def _review_classes(job: Job, rows: int) -> None:
-    classes = job.schema.classes
-    if len(classes) > max(_FEW_CLASSES, rows / 2) and isinstance(classes[0], int | float):
-        warn(
-            f"The target {job.schema.target!r} has {len(classes):,} different numbers in {rows:,} "
-            "rows, and each is treated as a class. If they are amounts, use cart_regression."
-        )
+def _depth_first(
+    job: Job, root: OpenNode, threads: int, settle: Callable[[float], None] | None
+) -> list[Part]:
+    """Expand every open node. Large ones go to other threads, which changes no result."""
+    parts: list[Part] = []
+    tasks: deque[Future[None]] = deque()
+    stopping = threading.Event()
+    large = max(job.size // (8 * threads), _FEWEST_SHARED_CELLS // len(job.rules.cells))
+
+    def is_shared(node: OpenNode) -> bool:
+        return threads > 1 and row_count(node.record) > large
+
+    def finish(pending: list[OpenNode]) -> None:
+        while pending and not stopping.is_set():
+            node = pending.pop()
+            part, still_open = job.expand(node, deeply=not is_shared(node))
+            parts.append(part)
+            if settle:
+                settle(node.record["weight"] - sum(x.record["weight"] for x in still_open))
+            for child in still_open:
+                if is_shared(child):
+                    tasks.append(pool.submit(finish, [child]))
+                else:
+                    pending.append(child)
+
+    with ThreadPoolExecutor(threads, "puretree") as pool:  # It starts none until it is used.
+        try:
+            finish([root])
+            while tasks:
+                tasks.popleft().result()
+        finally:
+            stopping.set()  # After an error or Ctrl-C, the other threads stop too.
+    return parts

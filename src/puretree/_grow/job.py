@@ -1,92 +1,200 @@
-"""What stays the same throughout one fit."""
+"""One step of growing: from an open node to a part of the tree, by whichever search suits it."""
 
+import threading
+from typing import NamedTuple
+
+import attrs
 import numpy as np
-from attrs import frozen
 
-from puretree._arrays import Floats, Ints
-from puretree._data.dataset import (
-    Dataset,
-    cells_of,
-    require_rows,
-    target_classes,
-    target_numbers,
-)
-from puretree._grow.kernels.layout import MULTIWAY, SUBSETS, THRESHOLD, Rows
-from puretree._grow.kernels.purity import log_table
-from puretree._grow.presort import fill_categorical, fill_ordered, sort_order
-from puretree._grow.recipe import Recipe
-from puretree._grow.workers import Workers
-from puretree._tree.schema import Schema
+from puretree._arrays import INDEX, Floats
+from puretree._data.dataset import Dataset, prepared, row_ids
+from puretree._grow import buffers
+from puretree._grow.kernels.bins import Shortlist, group_by_feature, shortlist_node
+from puretree._grow.kernels.growth import grow_nodes, start_root
+from puretree._grow.kernels.layout import NONE, Lines, Nodes, Rows, Rules, Scratch
+from puretree._grow.kernels.partition import gather_rows, row_count
+from puretree._grow.kernels.sampling import mix
+from puretree._grow.kernels.sorting import select_entries
+from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE
+from puretree._grow.preparation import bin_table, sort_lines, sort_table
+from puretree._jit import kernel, worth_compiling
 
-_LARGEST_LOG_TABLE = 1 << 22
-_TINY_RANGE = 0.01  # J48's slacks suit ordinary numbers. Below this range, they shrink with it.
+# Sorting pays for itself over many levels of a subtree, so bins serve smaller nodes near the end.
+BINNED_CELLS, BINNED_CELLS_NEAR_THE_END = 80_000, 10_000
+MOST_OPENED = 0.2  # Of a node's cells. With more in opened bins, sorting them all is quicker.
+MOST_BINNED_CLASSES = 6  # A box has 2 ** classes corners.
+_CELLS_IN_A_STEP = 8_000_000  # Ctrl-C is noticed between steps.
+_INTERPRETED_CELLS_IN_A_STEP = 30_000
 
 
-@frozen(kw_only=True, eq=False)
+@attrs.define(eq=False)
+class Part:
+    """Some nodes of the tree. The first is node `place` of the `parent` part, grown further."""
+
+    nodes: Nodes
+    parent: "Part | None" = None
+    place: int = 0
+
+
+class OpenNode(NamedTuple):
+    part: Part
+    place: int
+    rows: Rows
+    lines: Lines | None  # None until its rows are sorted.
+
+    @property
+    def record(self) -> np.void:
+        return self.part.nodes.records[self.place]  # type: ignore[no-any-return]
+
+
 class Job:
-    recipe: Recipe
-    schema: Schema
-    workers: Workers
-    cells: Floats
-    weight: float
-    forms: Ints
-    level_counts: Ints
-    logs: Floats | None
-    # Release 8 alone looks at values: those of each rank, and a factor for its slacks on them.
-    distinct: Floats
-    slack_factors: Floats
+    """What the steps of one tree share. Each changes only its own node's rows."""
+
+    def __init__(self, data: Dataset, rules: Rules, targets: Floats, *, is_brief: bool) -> None:
+        """`is_brief` says that few nodes will be split."""
+        self.data, self.rules, self.is_brief = data, rules, is_brief
+        self.rows = self._training_rows(targets)
+        self.size = len(self.rows.ids)
+        self.copies_rows = not rules.policy.is_binary and any(
+            feature.has_missing for feature in data.schema.features
+        )
+        self.may_bin = rules.policy.is_binary and rules.classes <= MOST_BINNED_CLASSES
+        levels = min(self.size.bit_length(), rules.max_depth + 1)
+        self.compiled = worth_compiling(self._loop_steps(self.size), repeats=levels)
+        self._thread = threading.local()
+
+    def _training_rows(self, targets: Floats) -> Rows:
+        weights, ids = self.data.weights, row_ids(self.data).astype(np.int32)
+        if self.rules.classes and weights.all():
+            return Rows(ids, targets.astype(np.float64), weights.copy())
+        kept = np.flatnonzero(weights).astype(np.int32)
+        if not self.rules.classes:  # In order, a node's targets give its range and its median.
+            kept = kept[sort_lines(targets[None], kept, worth_compiling(len(kept)))[0] & INDEX]
+        return Rows(ids[kept], targets[kept].astype(np.float64, copy=False), weights[kept])
+
+    def _loop_steps(self, rows: int) -> int:
+        """Estimate the work of searching and splitting a node."""
+        steps = rows * (len(self.rules.cells) + 3)
+        if self.rules.classes > 2 and self.rules.max_listed:
+            levels = np.minimum(self.rules.level_counts, min(rows, MOST_EXHAUSTIVE))
+            steps += int((1 << levels).sum()) * min(rows, self.rules.classes) // 4
+        return steps
+
+    @property
+    def scratch(self) -> Scratch:
+        if not hasattr(self._thread, "scratch"):
+            self._thread.scratch = buffers.new_scratch(self.rules, self.size)
+        return self._thread.scratch  # type: ignore[no-any-return]
+
+    def root(self, seed: int) -> OpenNode:
+        nodes = new_root(self.rules, seed)
+        nodes.records["end"] = self.size
+        kernel(start_root, self.compiled)(self.rules, self.rows, nodes)
+        return OpenNode(Part(nodes), 0, self.rows, None)
+
+    def expand(self, node: OpenNode, *, deeply: bool) -> tuple[Part, list[OpenNode]]:
+        """Split a node, and if `deeply` those below it for a while. Return those left open."""
+        size = row_count(node.record)
+        if not self.compiled and node.place:
+            steps = self._loop_steps(size) + _INTERPRETED_CELLS_IN_A_STEP * deeply
+            self.compiled = worth_compiling(steps)
+        if node.lines is None and self._suits_bins(size, int(node.record["depth"])):
+            nodes = self._nodes_below(node, 1)
+            if (lines := self._shortlist(node.rows, nodes)) is not None:
+                part, still_open = self._grow(node, node.rows, lines, nodes, 0)
+                # If its sample of features has no split, the others must be searched too.
+                if len(part.nodes.records) > 1 or self.rules.max_features == len(self.rules.cells):
+                    return part, still_open
+        cells = _CELLS_IN_A_STEP if self.compiled else _INTERPRETED_CELLS_IN_A_STEP
+        budget = cells // len(self.rules.cells) if deeply else 0
+        levels_left = min(self.rules.max_depth - int(node.record["depth"]), 31)
+        splits = min(
+            size * self.rules.max_arity, budget // 4 + 1, self.rules.max_arity**levels_left
+        )
+        nodes = self._nodes_below(node, splits)
+        return self._grow(node, *self._sorted(node, nodes, budget), nodes, budget)
+
+    def _suits_bins(self, rows: int, depth: int) -> bool:
+        is_near_the_end = self.is_brief or self.rules.max_depth - depth <= 3
+        least = BINNED_CELLS_NEAR_THE_END if is_near_the_end else BINNED_CELLS
+        features = len(self.rules.cells)
+        return self.may_bin and rows * features >= least and rows >= least // 32
+
+    def _nodes_below(self, node: OpenNode, splits: int) -> Nodes:
+        nodes = buffers.new_nodes(self.rules, splits, row_count(node.record))
+        nodes.records[0], nodes.counts[0] = node.record, node.part.nodes.counts[node.place]
+        return nodes
+
+    def _shortlist(self, rows: Rows, nodes: Nodes) -> Lines | None:
+        """Return the lines of node 0's shortlist; None if too many of its bins are opened."""
+        rules, size = self.rules, row_count(nodes.records[0])
+        if not hasattr(self._thread, "tallies"):
+            self._thread.tallies = buffers.new_tallies(rules)
+        opened = int(MOST_OPENED * size * len(rules.cells))
+        out = buffers.new_shortlist(rules, buffers.most_closed_rows(rules) + opened)
+        bins = prepared(self.data, bin_table)
+        count = kernel(shortlist_node, self.compiled)(
+            rules, rows, nodes, self.scratch, bins, self._thread.tallies, out
+        )
+        return None if count == NONE else sort_shortlist(out, count, self.compiled)
+
+    def _sorted(self, node: OpenNode, nodes: Nodes, budget: int) -> tuple[Rows, Lines]:
+        """Return sorted lines for node 0 of `nodes`, moving it to arrays of its own if need be."""
+        rules, record, rows, lines = self.rules, nodes.records[0], node.rows, node.lines
+        size = row_count(record)
+        if lines is None:
+            rows = Rows(*(column[record["start"] : record["end"]] for column in rows))  # type: ignore[arg-type]
+            lines = buffers.new_lines(rules, rows, self._sort(rows))
+            record["start"], record["end"] = 0, size
+        record["free"] = len(rows.ids)
+        if not self.copies_rows:
+            return rows, lines
+        roomy_rows = buffers.new_rows(size + (min(8 * size, budget) if budget > size else 0))
+        roomy_lines, record["free"] = buffers.new_lines(rules, roomy_rows), 0
+        kernel(_gather_first, self.compiled)(rules, nodes, rows, lines, roomy_rows, roomy_lines)
+        return roomy_rows, roomy_lines
+
+    def _sort(self, rows: Rows) -> np.ndarray:
+        """Sort some rows or, for a root that bins do not suit, pick them from the sorted table."""
+        cells, size = self.rules.cells, len(rows.ids)
+        if size == self.size and not self._suits_bins(size, 0) and 4 * size >= cells.shape[1]:
+            places = np.full(cells.shape[1], NONE, np.int32)
+            places[rows.ids] = np.arange(size)
+            if np.count_nonzero(places != NONE) == size:  # No row is repeated.
+                entries = np.empty((len(cells), size), np.int64)
+                table = prepared(self.data, sort_table)
+                kernel(select_entries, self.compiled)(table, places, entries)
+                return entries
+        return sort_lines(cells, rows.ids, self.compiled)
+
+    def _grow(
+        self, node: OpenNode, rows: Rows, lines: Lines, nodes: Nodes, budget: int
+    ) -> tuple[Part, list[OpenNode]]:
+        stack = np.empty(len(nodes.records), np.int64)
+        count, listed = kernel(grow_nodes, self.compiled)(
+            self.rules, rows, lines, nodes, self.scratch, stack, budget
+        )
+        grown = Nodes(nodes.records[:count], nodes.counts[:count], nodes.levels[:listed])
+        part, kept = Part(grown, node.part, node.place), lines if lines.stride else None
+        places = grown.records["is_open"].nonzero()[0].tolist()
+        return part, [OpenNode(part, place, rows, kept) for place in places]
 
 
-def prepare(data: Dataset, recipe: Recipe, workers: Workers) -> tuple[Job, Rows, Ints]:
-    """Return the job, and the root's rows and entries."""
-    require_rows(data)
-    schema, cells = data.schema, cells_of(data)
-    ids = np.flatnonzero(data.weights)
-    is_regression = recipe.criterion == "squared_error"
-    if is_regression:
-        # Partitions are stable, so every node's targets stay sorted: its median is then cheap.
-        ids = ids[sort_order(target_numbers(data)[ids])[0]]
-        targets = target_numbers(data)[ids]
-        schema = Schema(features=schema.features, target=schema.target)
-    else:
-        targets = target_classes(data)[ids].astype(np.float64)
-    rows = Rows(np.array([0, len(ids)], np.int64), ids.astype(np.int32), data.weights[ids], targets)
-    by_levels = SUBSETS if recipe.method == "cart" else MULTIWAY
-    forms = [by_levels if f.kind == "categorical" else THRESHOLD for f in schema.features]
-    entries = np.empty((len(forms), len(ids)), np.int64)
-    distinct = np.empty((len(forms), len(ids) if recipe.method == "release8" else 0))
-    factors = np.ones(len(forms))
-
-    def sort(features: Ints) -> None:
-        for feature in features.tolist():
-            as_given = len(ids) == len(data) and not is_regression
-            values = cells[feature] if as_given else cells[feature].take(ids)
-            if forms[feature] != THRESHOLD:
-                fill_categorical(values, entries[feature])
-            elif recipe.method != "release8":
-                fill_ordered(values, entries[feature], None)
-            else:
-                fill_ordered(values, entries[feature], distinct[feature])
-                factors[feature] = _slack_factor(distinct[feature])
-
-    workers.share(sort, np.arange(len(forms)), len(ids))
-    weight = float(rows.weights.sum())
-    uses_logs = recipe.criterion == "entropy"
-    job = Job(
-        recipe=recipe,
-        schema=schema,
-        workers=workers,
-        cells=cells,
-        weight=weight,
-        forms=np.array(forms, np.int64),
-        level_counts=np.array([len(feature.levels) for feature in schema.features], np.int64),
-        logs=log_table(int(min(weight, _LARGEST_LOG_TABLE))) if uses_logs else None,
-        distinct=distinct,
-        slack_factors=factors,
-    )
-    return job, rows, entries
+def _gather_first(
+    rules: Rules, nodes: Nodes, rows: Rows, lines: Lines, new_rows: Rows, new_lines: Lines
+) -> None:
+    gather_rows(rules, nodes.records[0], rows, lines, new_rows, new_lines)
 
 
-def _slack_factor(distinct: Floats) -> float:
-    spread = float(distinct[np.searchsorted(distinct, np.inf) - 1]) - float(distinct[0])
-    return spread if spread < _TINY_RANGE else 1.0
+def new_root(rules: Rules, seed: int) -> Nodes:
+    """Return a root that has no rows and no summary yet."""
+    records, counts, levels = buffers.new_nodes(rules, 1, 0)
+    records["floor"], records["ceiling"] = -np.inf, np.inf
+    records["seed"] = mix(int(seed) % (2**32 - 5), 0)
+    return Nodes(records[:1], counts[:1], levels)
+
+
+def sort_shortlist(shortlist: Shortlist, count: int, compiled: bool) -> Lines:
+    values, ids = shortlist.lines.values[None], np.arange(count, dtype=np.int32)
+    kernel(group_by_feature, compiled)(sort_lines(values, ids, compiled)[0], shortlist)
+    return shortlist.lines

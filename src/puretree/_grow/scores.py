@@ -2,17 +2,15 @@
 
 from typing import final
 
-import numpy as np
 from attrs import frozen
 
-from puretree._data.dataset import Dataset
-from puretree._grow.frontier import Frontier, root_frontier
-from puretree._grow.job import Job, prepare
-from puretree._grow.kernels.layout import THRESHOLD
-from puretree._grow.recipe import Recipe
-from puretree._grow.search import Search, search
-from puretree._grow.splits import find_cuts
-from puretree._grow.workers import Workers
+from puretree._data.dataset import Dataset, arrays_of
+from puretree._errors import BadValueError
+from puretree._grow.policies.cart import Cart
+from puretree._grow.policies.id3 import Id3
+from puretree._grow.review import are_amounts
+from puretree._grow.settings import Settings
+from puretree._grow.stumps import each_stump
 
 
 @final
@@ -35,38 +33,28 @@ class FeatureScore:
 
 
 def score_features(data: Dataset) -> dict[str, FeatureScore]:
-    """Score every feature as a split of the root.
+    """Score every feature as a split of the root, for a target of classes.
 
     >>> import puretree as pt
     >>> round(pt.score_features(pt.datasets.watermelon())["纹理"].gain, 3)
     0.381
     """
-    job, root, found, gains = _search_root(data, Recipe(method="id3", criterion="entropy"))
-    _, gini_root, _, gini_gains = _search_root(data, Recipe(method="cart", criterion="gini"))
-    entropy, gini = float(root.tally.impurities[0]), float(gini_root.tally.impurities[0])
-    offered = found.offers.gain[:, 0] > -np.inf
-    cut = np.flatnonzero(offered & (job.forms == THRESHOLD))
-    midpoints = find_cuts(job, root, found.offers, cut, np.zeros_like(cut))[1]
-    thresholds = dict(zip(cut.tolist(), midpoints.tolist(), strict=True))
-    spreads = np.where(offered, found.offers.information[:, 0] / job.weight, 0.0).tolist()
-    return {
-        feature.name: FeatureScore(
-            gain=gains[column],
-            conditional_entropy=entropy - gains[column],
-            split_information=spreads[column],
-            gain_ratio=min(gains[column] / spreads[column], 1.0) if spreads[column] > 0 else 0.0,
-            gini_index=gini - gini_gains[column],
-            threshold=thresholds.get(column),
+    if arrays_of(data).classes is None or are_amounts(data.schema, len(data)):
+        raise BadValueError(
+            f"score_features needs classes, but the target {data.schema.target!r} holds amounts. "
+            "For the reduction in squared error, use candidates(cart_regression(data, "
+            "max_depth=0), data); or turn the target into text labels."
         )
-        for column, feature in enumerate(data.schema.features)
+    by_entropy = each_stump(data, Settings(policy=Id3(), criterion="entropy"))
+    by_gini = each_stump(data, Settings(policy=Cart(), criterion="gini"))
+    return {
+        stump.feature.name: FeatureScore(
+            gain=stump.gain,
+            conditional_entropy=stump.impurity - stump.gain,
+            split_information=stump.information,
+            gain_ratio=min(stump.gain / stump.information, 1.0) if stump.information > 0 else 0.0,
+            gini_index=binary.impurity - binary.gain,
+            threshold=getattr(stump.tree.root, "threshold", None),
+        )
+        for stump, binary in zip(by_entropy, by_gini, strict=True)
     }
-
-
-def _search_root(data: Dataset, recipe: Recipe) -> tuple[Job, Frontier, Search, list[float]]:
-    """Search the root, and return each feature's gain too, kept within its true bounds."""
-    with Workers(None) as workers:
-        job, rows, entries = prepare(data, recipe, workers)
-        root = root_frontier(job, rows, entries)
-        found = search(job, root, losers=True)
-    gains = np.where(found.offers.gain > found.tolerances, found.offers.gain * found.units, 0.0)
-    return job, root, found, np.minimum(gains[:, 0], root.tally.impurities).tolist()

@@ -28,7 +28,7 @@ def feature_importances(
     >>> {name: round(share, 2) for name, share in shares.items()}
     {'no surfacing': 0.44, 'flippers': 0.56}
     """
-    require_choice("criterion", criterion, list(FOR_CLASSES))
+    require_choice("criterion", criterion, FOR_CLASSES)
     each = [_shares(x, criterion if x.schema.classes else None) for x in trees_of(tree)]
     mean = np.sum(each, axis=0) / max(sum(shares.any() for shares in each), 1)
     return {x.name: share for x, share in zip(tree.schema.features, mean.tolist(), strict=True)}

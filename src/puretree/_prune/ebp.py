@@ -7,7 +7,7 @@ import numpy as np
 from puretree._data.dataset import Dataset, require_rows
 from puretree._data.matching import match_classes
 from puretree._errors import BadValueError, brief, require_number
-from puretree._grow.kernels.fractional import SLACK
+from puretree._grow.policies.release8 import SLACK
 from puretree._jit import kernel, worth_compiling
 from puretree._predict.flat import flat_of
 from puretree._predict.old_routing import Routes

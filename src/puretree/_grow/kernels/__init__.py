@@ -1,1 +1,1 @@
-"""The grower's inner loops: plain Python that `puretree._jit` can also compile."""
+"""The grower's inner loops: plain Python that `_jit.kernel` can compile."""

@@ -1,79 +1,186 @@
-"""The arrays that the kernels share.
+"""The records that the kernels share.
 
-The open nodes of one level of the tree are searched together. Their rows lie end to end, and are
-numbered afresh at each level, so that a node's rows stay close together in memory. For each
-feature, each node has one *entry* per row, `rank << 32 | row`, sorted by rank. The rank of a
-level is its code, and missing values come last.
+A node's rows lie together, from `start` up to `end`, and a split reorders them so that each child's
+do too. For each feature the node also has a *line*: an *entry* for each row, `rank << 32 | row`,
+sorted by the rank of the row's value. Missing values come last.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import Floats, Ints, SmallInts
+from puretree._arrays import INDEX, Flags, Floats, Ints, SmallInts
+from puretree._criteria.criterion import Criterion
 
-Slots: TypeAlias = NDArray[np.uint16]
+ROW = INDEX  # `entry & ROW` is an entry's row.
+MISSING = INDEX  # The rank of a missing value.
+NONE = -1  # No feature, branch or class.
 
-ROW = 0x7FFFFFFF  # As a mask, it also tells the compiler that an index is not negative.
-MISSING = 0x7FFFFFFF
-NOWHERE = -1  # The branch of a row that is shared out, and the new place of a row that is done.
+Node: TypeAlias = np.void
+NODE = np.dtype(
+    [
+        # Its rows. It also gets `share` of each row that its parent had no branch for.
+        ("start", "i8"),
+        ("end", "i8"),
+        ("shared_start", "i4"),
+        ("shared_end", "i4"),
+        ("share", "f8"),
+        ("free", "i4"),  # Rows from here on are free for its subtree to use.
+        ("depth", "i4"),
+        ("seed", "i8"),
+        ("floor", "f8"),  # The bounds that monotone splits above it put on its value.
+        ("ceiling", "f8"),
+        # Its summary. Class weights are in `Nodes.counts`.
+        ("weight", "f8"),
+        ("risk", "f8"),
+        ("lowest", "f8"),
+        ("highest", "f8"),
+        ("rise", "f8"),  # From the lowest target to the mean.
+        ("sse", "f8"),
+        ("median", "f8"),
+        # Its split, if `arity` is not 0.
+        ("is_open", "i4"),  # It may split, and has not been searched yet.
+        ("arity", "i4"),
+        ("first_child", "i4"),
+        ("feature", "i4"),
+        ("missing", "i4"),  # The branch for missing values, or NONE to share them.
+        ("listed", "i4"),  # How many levels it has added to `Nodes.levels`.
+        ("gain", "f8"),
+        ("below", "f8"),  # The values on either side of the threshold.
+        ("threshold", "f8"),
+        ("above", "f8"),
+    ]
+)
 
-# How a feature splits.
-THRESHOLD, SUBSETS, MULTIWAY = 0, 1, 2
+
+class Nodes(NamedTuple):
+    """A part of the tree, with room to grow. Siblings are consecutive."""
+
+    records: NDArray[Node]
+    counts: Floats  # A line of class weights for each record.
+    levels: SmallInts  # A line of (node, level, branch) for each level that a split lists.
+
+
+class Rules(NamedTuple):
+    """What stays the same throughout a tree."""
+
+    criterion: Criterion
+    policy: Any  # A `Policy`, which is defined in terms of these records.
+    cells: Floats  # The dataset's, a line for each feature.
+    classes: int  # 0 for regression.
+    level_counts: Ints  # 0 for a feature that is cut at a threshold.
+    max_arity: int
+    max_listed: int  # The most levels that one split adds to `Nodes.levels`.
+    directions: Ints  # 1 or -1 for a monotone feature, else 0.
+    event: int  # The class whose share is constrained; 0 for regression; NONE if nothing is.
+    max_depth: int
+    max_features: int
+    min_split: float
+    min_leaf: float
+    min_gain: float  # Negative to accept any gain.
+    min_impurity: float
+    level_smoothing: float  # Both in units of weight.
+    level_penalty: float
+    needs_medians: bool
 
 
 class Rows(NamedTuple):
-    """The rows of some nodes. Node `i` has those from `bounds[i]` up to `bounds[i + 1]`."""
+    """Training rows. For regression, each node's are in the order of their targets."""
 
-    bounds: Ints
-    ids: SmallInts  # Positions in the dataset.
-    weights: Floats
+    ids: SmallInts  # Positions in `Rules.cells`.
     targets: Floats  # Numbers, or positions among the classes.
+    weights: Floats
 
 
-class Problem(NamedTuple):
-    """What the search reads.
+class Lines(NamedTuple):
+    """What a search reads: the lines, and what each of their rows adds to which total.
 
-    Every row adds an amount to one of its node's *slots*. With a slot for each class present, the
-    amount is the row's weight. Regression and two-class Gini need just one slot, for weighted
-    deviations or the weight in the first class; kernels are then passed `slots=None`.
+    Either every row is there, and feature `i` has the entries from `i * stride` on. Or `stride` is
+    0, and they are one node's shortlist, in which it has those from `bounds[i]` on.
     """
 
-    entries: Ints  # One line for each feature.
+    entries: Ints
+    stride: int
     bounds: Ints
-    # The sweep reads these at random, so they are kept as small as they can be.
+    ids: SmallInts
     weights: Floats
-    weight_mask: int  # 0 if the weights are all 1, so that only the first is read; else ROW.
-    amounts: Floats | NDArray[np.int8]
-    totals: Floats  # Node `i` has the slots from `slot_bounds[i]` up to `slot_bounds[i + 1]`.
-    slot_bounds: Ints
-    node_weights: Floats
-    tolerances: Floats  # Gains at a node that differ by less are equal.
-    min_leaf: float
+    amounts: Floats
+    slots: NDArray[np.uint16]  # Which total, if there are several.
+    values: Floats  # Of a shortlist's rows; the others' are in `Rules.cells`.
+    sides: NDArray[np.int8]  # Where each level goes in the best subsets, kept at its first entry.
 
 
-class Offers(NamedTuple):
-    """Each feature's best split of each node. Gains are totals: per row, times the weight."""
+class Search(NamedTuple):
+    """What a search for a cut divides, and what it accepts. Gains are in units of purity."""
 
-    gain: Floats  # -inf where the feature has no split to offer, or none that could win.
-    information: Floats  # C4.5's split information, also a total.
-    cut: SmallInts  # For a threshold, how many entries lie below it.
-    missing: NDArray[np.int8]  # For a threshold, the side learned for missing values.
-    side: NDArray[np.int8]  # For subsets, each level's side, kept at its first entry.
+    totals: Floats
+    weight: float
+    node_weight: float  # More than `weight`, if rows with missing values are left out.
+    min_weight: float  # Of a side.
+    tolerance: float  # Gains that differ by less are equal.
+    origin: float  # A numeric target is taken as `(target - origin) / unit`.
+    unit: float
+    scale: float  # The risk that one unit of purity stands for.
+    event: int  # The constrained total, or NONE; and the bounds on its mean.
+    floor: float
+    ceiling: float
 
 
-def known_count(entries: Ints) -> int:
-    """Count a node's entries that are not missing."""
-    count = len(entries)
-    while count and entries[count - 1] >> 32 == MISSING:
+class Scratch(NamedTuple):
+    """One thread's buffers."""
+
+    # For each feature: its best split of the node in hand.
+    gains: Floats  # -inf if it has none, or none that could win.
+    informations: Floats  # C4.5's split information, times the node's weight.
+    cuts: Ints  # How many entries lie below the threshold.
+    missing: Ints  # The side for missing values, or NONE.
+    sampled: Flags
+    # For each class.
+    totals: Floats  # Several lines, named below.
+    slot_of: Ints
+    # For each level.
+    cursors: Ints
+    level_order: Ints
+    # For each of the node's rows.
+    places: SmallInts
+    branches: SmallInts
+    spare: Ints
+    spare_floats: Floats  # The same memory.
+
+
+WHOLE, LEFT, KNOWN, DIRECTION, LEVELS = range(5)  # Lines of `Scratch.totals`; LEVELS begins 17.
+
+
+def line_bounds(lines: Lines, node: Node, feature: int) -> tuple[int, int]:
+    """Return where a node's line for a feature starts and ends in `lines.entries`."""
+    if not lines.stride:
+        return lines.bounds[feature], lines.bounds[feature + 1]
+    return feature * lines.stride + node["start"], feature * lines.stride + node["end"]
+
+
+def value_of(rules: Rules, lines: Lines, feature: int, entry: int) -> float:
+    row = entry & ROW
+    return float(
+        rules.cells[feature, lines.ids[row] & INDEX] if lines.stride else lines.values[row]
+    )
+
+
+def is_constant(line: Ints) -> bool:
+    return bool(len(line) == 0 or line[0] >> 32 == line[len(line) - 1] >> 32)
+
+
+def known_count(line: Ints) -> int:
+    """Count the entries that are not missing."""
+    count = len(line)
+    while count and line[count - 1] >> 32 == MISSING:
         count -= 1
     return count
 
 
-def run_end(entries: Ints, start: int) -> int:
+def run_end(line: Ints, start: int) -> int:
     """Return where the run of equal ranks that begins at `start` ends."""
     end = start + 1
-    while end < len(entries) and entries[end] >> 32 == entries[start] >> 32:
+    while end < len(line) and line[end] >> 32 == line[start] >> 32:
         end += 1
     return end

@@ -1,0 +1,34 @@
+"""The textbooks' C4.5: ID3's splits, by gain ratio among those of at least average gain."""
+
+import math
+from typing import NamedTuple
+
+from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search
+from puretree._grow.policies.id3 import Id3
+from puretree._grow.policies.known import (
+    first_best,
+    gain_ratios,
+    search_features,
+    split_information,
+)
+from puretree._jit import with_kernel_methods
+from puretree._tree.summaries import TIE
+
+
+@with_kernel_methods
+class Textbook(NamedTuple):
+    is_binary: bool = False
+
+    lenient, is_mixed = Id3.lenient, Id3.is_mixed  # type: ignore[misc]
+    may_cut, demands, after_trying = Id3.may_cut, Id3.demands, Id3.after_trying  # type: ignore[misc]
+
+    def score(
+        self, rules: Rules, search: Search, gain: float, left_weight: float
+    ) -> tuple[float, float]:
+        return gain / split_information(rules, search, left_weight), TIE
+
+    def choose(
+        self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
+    ) -> int:
+        search_features(rules, search, lines, node, scratch)
+        return first_best(gain_ratios(scratch, scratch.sampled, search.tolerance), TIE, -math.inf)
