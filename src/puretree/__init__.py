@@ -15,10 +15,16 @@ from puretree._errors import PuretreeError, PuretreeWarning
 from puretree._fit.selection import Selection, select_ccp
 from puretree._grow.builders import c45, cart, cart_regression, id3
 from puretree._grow.scores import FeatureScore, score_features
+from puretree._inspect.counterfactuals import Counterfactual, counterfactuals
 from puretree._inspect.difference import Region, diff
 from puretree._inspect.explanation import Decision, Explanation, explain
+from puretree._inspect.extremes import Extreme, extremes
+from puretree._inspect.findings import Findings
 from puretree._inspect.importances import feature_importances
+from puretree._inspect.monotonicity import Reversal, reversals
+from puretree._inspect.restriction import restrict
 from puretree._inspect.rules import Rule, to_rules
+from puretree._inspect.shapley import ShapValues, shap_values
 from puretree._predict.answers import predict, predict_leaf, predict_proba, score
 from puretree._predict.single import predict_one
 from puretree._prune.ccp import CcpStep, ccp_sequence, prune_ccp
@@ -58,12 +64,15 @@ __all__ = [
     "CcpStep",
     "ClassCounts",
     "Condition",
+    "Counterfactual",
     "Dataset",
     "Decision",
     "DiscreteSplit",
     "Explanation",
+    "Extreme",
     "Feature",
     "FeatureScore",
+    "Findings",
     "Forest",
     "Interval",
     "Leaf",
@@ -75,9 +84,11 @@ __all__ = [
     "PuretreeError",
     "PuretreeWarning",
     "Region",
+    "Reversal",
     "Rule",
     "Schema",
     "Selection",
+    "ShapValues",
     "ThresholdSplit",
     "Tree",
     "Violation",
@@ -87,12 +98,14 @@ __all__ = [
     "ccp_sequence",
     "check",
     "class_counts",
+    "counterfactuals",
     "dataset",
     "datasets",
     "depth",
     "diff",
     "entropy",
     "explain",
+    "extremes",
     "feature_importances",
     "fold",
     "from_json",
@@ -115,10 +128,13 @@ __all__ = [
     "prune_pep",
     "prune_rep",
     "replace_at",
+    "restrict",
+    "reversals",
     "save",
     "score",
     "score_features",
     "select_ccp",
+    "shap_values",
     "simplify",
     "to_dot",
     "to_json",
