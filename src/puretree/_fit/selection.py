@@ -1,42 +1,48 @@
-"""Choosing a step of the cost-complexity sequence by cross-validation."""
+"""Choosing one of several trees by cross-validation."""
 
-import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Executor
-from typing import Any, Generic, Literal, final
+from functools import partial
+from typing import Generic, Literal, TypeAlias, final
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from puretree._arrays import Floats
-from puretree._data.dataset import Dataset, require_rows
-from puretree._errors import (
-    BadTypeError,
-    require_choice,
-    require_count,
-    require_type,
-    warn,
-)
-from puretree._fit.folds import Folds, deal, read_folds
+from puretree._criteria.risks import Risk
+from puretree._data.dataset import Dataset, arrays_of, require_rows, target_classes
+from puretree._data.dealing import copies
+from puretree._errors import BadTypeError, require_choice, warn
+from puretree._fit.executors import require_executor
+from puretree._fit.folds import FoldsLike, read_folds
 from puretree._fit.heldout import step_losses
+from puretree._fit.validation import cross_validate
 from puretree._progress import progress_bar
-from puretree._prune.ccp import CcpStep, Ladder, ladder_of
-from puretree._prune.risks import Risk
+from puretree._prune.ccp import CcpStep, weakest_links
+from puretree._prune.losses import Loss, default_loss
+from puretree._tree.pickling import PickledByName
 from puretree._tree.summaries import TIE, S
-from puretree._tree.tree import Tree, classifies
+from puretree._tree.tree import Tree, classifies, require_classifier, table_of
 
+Rule: TypeAlias = Literal["min", "1se"]
+
+_RISK_OF: dict[str | None, Risk] = {"brier": "gini", "log": "entropy"}
 _MOST_LINES = 40
+_RARE = 0.25  # Classes are rare if all but the largest have less than this share together,
+_ENOUGH_ROWS = 50  # in a table of at least this many rows.
 
 
 @final
-@frozen(kw_only=True, repr=False)
-class Selection(Generic[S]):
-    """The result of `select_ccp`. It prints as a table, from the root to the largest tree.
+@frozen(kw_only=True, repr=False, getstate_setstate=False)
+class Selection(PickledByName, Generic[S]):
+    """The result of `fit` or `select_ccp`. It prints as a table, from the root to the largest tree.
 
-    `chosen` is one of `steps`, and `tree` is its tree. `errors` and `standard_errors` have a
-    value for each step: held-out loss per unit of weight.
+    `steps` run from the largest tree to the root, and each has `leaves` and a `tree`. `chosen` is
+    one of them, and `tree` is its tree. `errors` and `standard_errors` have a value for each step:
+    held-out loss per unit of weight. `loss` names it: `"misclassification"`, `"cost"`, `"brier"`
+    (summed over the classes), `"log"`, `"squared_error"` or `"poisson"` (the deviance).
     """
 
     tree: Tree[S]
@@ -44,15 +50,21 @@ class Selection(Generic[S]):
     steps: tuple[CcpStep[S], ...]
     errors: tuple[float, ...]
     standard_errors: tuple[float, ...]
+    loss: Loss = field()
+
+    @loss.default
+    def _default_loss(self) -> Loss:
+        return default_loss(self.tree)
 
     def __repr__(self) -> str:
-        lines = [f"{'leaves':>7} {'alpha':>11} {'risk':>11} {'cv error':>11} {'std error':>11}"]
+        setting = "shrinkage" if any(step.shrinkage for step in self.steps) else "alpha"
+        lines = [f"{'leaves':>7} {setting:>11} {'risk':>11} {'cv error':>11} {'std error':>11}"]
         stride = -(-len(self.steps) // _MOST_LINES)
         for rank, step in enumerate(reversed(self.steps)):
             is_near = abs(int(step) - int(self.chosen)) <= 3
             if rank % stride and rank >= 5 and int(step) and not is_near:
                 continue
-            figures = step.alpha, step.risk, self.errors[step], self.standard_errors[step]
+            figures = getattr(step, setting), step.risk, self.errors[step], self.standard_errors[step]
             mark = "  <- chosen" if step == self.chosen else ""
             lines.append(f"{step.leaves:>7} " + " ".join(f"{x:>11.5g}" for x in figures) + mark)
         if hidden := len(self.steps) + 1 - len(lines):
@@ -60,22 +72,48 @@ class Selection(Generic[S]):
         return "\n".join(lines)
 
 
+def last_within(errors: Floats, bar: float) -> int:
+    """Return the last position whose error is at most `bar`, but for rounding."""
+    return int(np.flatnonzero(errors <= bar + errors.min() * TIE + errors.max() * 1e-14)[-1])
+
+
+def choose(
+    steps: tuple[CcpStep[S], ...], errors: Floats, spreads: Floats, loss: Loss, rule: Rule
+) -> Selection[S]:
+    """Select the last step, and so the smallest tree, that is good enough."""
+    best = last_within(errors, errors.min())
+    chosen = steps[best if rule == "min" else last_within(errors, errors[best] + spreads[best])]
+    return Selection(
+        tree=chosen.tree,
+        chosen=chosen,
+        steps=steps,
+        errors=tuple(errors.tolist()),
+        standard_errors=tuple(spreads.tolist()),
+        loss=loss,
+    )
+
+
 def select_ccp(
     builder: Callable[[Dataset], Tree[S]],
     data: Dataset,
     *,
-    folds: int | Iterable[Any] = 10,
+    folds: FoldsLike = 10,
     seed: int = 0,
-    rule: Literal["min", "1se"] = "min",
+    rule: Rule = "min",
     risk: Risk | None = None,
+    loss: Literal["brier", "log"] | None = None,
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Selection[S]:
     """Grow a tree, and prune it as far as cross-validation says is best.
 
-    `folds` is a count (stratified for classes; one row each if rows are fewer) or each row's fold.
-    `"min"` takes the smallest tree of least held-out loss, and `"1se"` the smallest within a
-    standard error of it. An `executor` grows the folds' trees, with the same result.
+    `folds` is a count (stratified for classes; one row each if rows are fewer), each row's fold,
+    `(train, test)` pairs of positions, or an object with scikit-learn's `split`. `"min"` takes the
+    smallest tree of least held-out loss, and `"1se"` the smallest within a standard error of it.
+    An `executor` grows the folds' trees, with the same result.
+
+    The loss is by default that of `prune_rep`. `"brier"` and `"log"` judge probabilities, and
+    `risk` then defaults to `"gini"` and `"entropy"`, which keep a split that changes no label.
 
     >>> import puretree as pt
     >>> selection = pt.select_ccp(pt.cart, pt.datasets.penguins(), rule="1se")
@@ -88,78 +126,59 @@ def select_ccp(
             "options, functools.partial(cart, min_leaf=5)."
         )
     require_choice("rule", rule, ("min", "1se"))
-    require_count("seed", seed)
+    if loss is not None:
+        require_choice("loss", loss, ("brier", "log"))
     require_rows(data)
-    if executor is not None:
-        require_type("executor", executor, Executor, "With Dask, pass client.get_executor().")
+    require_executor(executor)
     if rule == "1se" and data.weights[data.weights > 0].mean() < 0.5:
         warn(
             f"The weights of {len(data):,} rows sum to {data.weights.sum():.3g}, and standard "
             "errors count weight, so rule='1se' will prune too far. Scale them to average 1."
         )
-    plan = read_folds(folds, data)
-    count = plan if isinstance(plan, int) else plan.number
-    with progress_bar(progress, "cross-validating", count + 1, " trees") as advance:
-        ladder = ladder_of(builder(data), risk)
+    plan, risk = read_folds(folds, data, seed), _RISK_OF.get(loss) if risk is None else risk
+    with progress_bar(progress, "cross-validating", plan.number + 1, " trees") as advance:
+        grown = builder(data)
         advance(1)
-        if isinstance(plan, int):
-            plan = deal(data, plan, seed, stratify=classifies(ladder.tree))
-        errors, spreads = _cross_validate(builder, ladder, plan, risk, executor, advance)
-    steps = ladder.steps()
-    chosen = steps[_choose(errors, spreads, rule)]
-    return Selection(
-        tree=chosen.tree,
-        chosen=chosen,
-        steps=steps,
-        errors=tuple(errors.tolist()),
-        standard_errors=tuple(spreads.tolist()),
-    )
+        if loss is not None:
+            require_classifier(grown, f"loss={loss!r}", "loss=None")
+        links, measure = weakest_links(grown, risk), loss or default_loss(grown)
+        # A step is tried at the geometric middle of its range. The root's has no end, so it is
+        # tried, as in rpart, at ten times its start.
+        alphas = [math.sqrt(a) * math.sqrt(b) for a, b in itertools.pairwise(links.alphas)]
+        alphas.append(10 * links.alphas[-1])
+        unit = 1.0 if classifies(grown) else links.risks[-1] or 1.0
+        test = partial(_test_steps, builder, alphas, risk, measure, unit)
+        errors, spreads = cross_validate(
+            test, (len(alphas),), data, plan.make(classifies(grown)), executor, advance
+        )
+    selection = choose(links.steps(), errors * unit, spreads * unit, measure, rule)
+    if measure == "misclassification" and selection.chosen.leaves == 1 < len(table_of(grown)):
+        _warn_if_rare(data)
+    return selection
 
 
-def _cross_validate(
+def _test_steps(
     builder: Callable[[Dataset], Tree],
-    ladder: Ladder,
-    plan: Folds,
-    risk: Risk | None,
-    executor: Executor | None,
-    advance: Callable[[float], None],
-) -> tuple[Floats, Floats]:
-    """Return each step's held-out loss per unit of weight, and its standard error."""
-    # A step is tried at the geometric middle of its range. The root's has no end, so it is
-    # tried, as in rpart, at ten times its start.
-    alphas = [math.sqrt(a) * math.sqrt(b) for a, b in itertools.pairwise(ladder.alphas)]
-    alphas.append(10 * ladder.alphas[-1])
-    unit = 1.0 if classifies(ladder.tree) else math.sqrt(ladder.risks[-1]) or 1.0
-    test = functools.partial(_test_fold, builder, plan, alphas, risk, unit)
-    results = (map if executor is None else executor.map)(test, range(plan.number))
-    sums = np.zeros((2, len(alphas)))
-    for trees_grown, losses in enumerate(results, 2):
-        sums += losses
-        advance(trees_grown)
-    weight = plan.data.weights.sum()
-    spreads = np.sqrt(np.maximum(sums[1] - sums[0] ** 2 / weight, 0.0))
-    return sums[0] / weight * unit**2, spreads / weight * unit**2
-
-
-def _test_fold(
-    builder: Callable[[Dataset], Tree],
-    plan: Folds,
     alphas: list[float],
     risk: Risk | None,
+    loss: Loss,
     unit: float,
-    fold: int,
+    train: Dataset,
+    held_out: Dataset,
 ) -> Floats:
-    data, held_out = plan.data, plan.fold_of == fold
-    if not data.weights[~held_out].any():  # A table of one row has nothing to train on.
-        return np.zeros((2, len(alphas)))
-    ladder = ladder_of(builder(data.take(~held_out)), risk)
-    return step_losses(ladder, data.take(held_out), unit)[:, [ladder.step_at(x) for x in alphas]]
+    links = weakest_links(builder(train), risk)
+    return step_losses(links, held_out, loss, unit)[:, [links.step_at(x) for x in alphas]]
 
 
-def _choose(errors: Floats, spreads: Floats, rule: str) -> int:
-    """Return the last step, and so the smallest tree, that is good enough."""
-    rounding = errors.min() * TIE + errors.max() * 1e-14
-    best = int(np.flatnonzero(errors <= errors.min() + rounding)[-1])
-    if rule == "min":
-        return best
-    return int(np.flatnonzero(errors <= errors[best] + spreads[best] + rounding)[-1])
+def _warn_if_rare(data: Dataset) -> None:
+    present = data.weights > 0
+    codes, weights = target_classes(data)[present], data.weights[present]
+    rows, largest = copies(arrays_of(data))[present], int(np.bincount(codes, weights).argmax())
+    share = max(np.average(codes != largest, weights=x) for x in (weights, rows))
+    if share < _RARE and rows.sum() >= _ENOUGH_ROWS:
+        warn(
+            f"select_ccp chose the root alone. Only {share:.1%} of {data.schema.target!r} is not "
+            f"{data.schema.classes[largest]!r}, and when errors are counted, a rare class earns "
+            "a split only where it is the majority. To judge by probabilities, pass loss='brier', "
+            "or use fit, which also takes costs=."
+        )

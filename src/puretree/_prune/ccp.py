@@ -2,24 +2,58 @@
 
 import bisect
 import heapq
-from typing import Generic, final
+from typing import Generic, Protocol, final
 
 import numpy as np
 from attrs import field, frozen
 
-from puretree._arrays import Floats, Ints
+from puretree._arrays import Flags, Floats, Ints
+from puretree._criteria.risks import Risk, node_risks, split_gains
 from puretree._errors import require_number
-from puretree._predict.flat import flat_of
-from puretree._prune.risks import Risk, node_risks, split_gains
-from puretree._tree.outline import Outline
+from puretree._tree.pickling import PickledByName
 from puretree._tree.summaries import TIE, S
-from puretree._tree.tree import Tree, with_root
+from puretree._tree.table import NodeTable
+from puretree._tree.tree import Tree, collapse, table_of
 
-_NO_GAIN = 1e-12  # Of a node's risk: a gain this small is rounding.
+NO_GAIN = 1e-12  # Of a risk: a gain this small is rounding.
+
+
+class StepTrees(Protocol[S]):
+    """Whatever can make the tree of each step."""
+
+    def tree_at(self, step: int) -> Tree[S]: ...
+
+
+@final
+@frozen(kw_only=True, getstate_setstate=False)
+class CcpStep(PickledByName, Generic[S]):
+    """One of a sequence of ever smaller trees. Risk and alpha are per unit of weight.
+
+    `alpha` is the risk that it adds for each leaf that it saves on the step before. In a
+    `ccp_sequence` it is the best tree from that `alpha` up to the next step's. `shrinkage` is the
+    strength by which `fit` shrinks it.
+
+    A step also serves as its own position, as in `selection.errors[selection.chosen]`.
+    """
+
+    alpha: float
+    leaves: int
+    risk: float
+    shrinkage: float = field(default=0.0, repr=False)
+    _trees: StepTrees[S] = field(eq=False, repr=False, alias="trees")
+    _position: int = field(repr=False, alias="position")
+
+    @property
+    def tree(self) -> Tree[S]:
+        """The pruned tree, built each time it is asked for."""
+        return self._trees.tree_at(self._position)
+
+    def __index__(self) -> int:
+        return self._position
 
 
 @frozen(eq=False)
-class Ladder(Generic[S]):
+class WeakestLinks(Generic[S]):
     """A whole sequence, in linear space. Every decision about ties is made once, here."""
 
     tree: Tree[S]
@@ -29,56 +63,36 @@ class Ladder(Generic[S]):
     risks: list[float]
 
     def tree_at(self, step: int) -> Tree[S]:
-        return with_root(
-            self.tree, flat_of(self.tree).outline.collapse((self.cut_at <= step).tolist())
-        )
+        return collapse(self.tree, self.cut_at <= step)
+
+    def is_leaf_at(self, step: int) -> Flags:
+        is_cut = self.cut_at <= step
+        return np.append(is_cut[0], is_cut[1:] & ~is_cut[table_of(self.tree).parents[1:]])
 
     def step_at(self, alpha: float) -> int:
         # Less than the tolerance that parts steps, so a step's own alpha finds that step.
         return bisect.bisect_right(self.alphas, alpha * (1 + TIE / 10)) - 1
 
-    def steps(self) -> "tuple[CcpStep[S], ...]":
+    def steps(self) -> tuple[CcpStep[S], ...]:
         figures = enumerate(zip(self.alphas, self.leaves, self.risks, strict=True))
         return tuple(
-            CcpStep(alpha=alpha, leaves=leaves, risk=risk, ladder=self, position=position)
+            CcpStep(alpha=alpha, leaves=leaves, risk=risk, trees=self, position=position)
             for position, (alpha, leaves, risk) in figures
         )
-
-
-@final
-@frozen(kw_only=True)
-class CcpStep(Generic[S]):
-    """The best tree from `alpha` up to the next step's. Risk and alpha are per unit of weight.
-
-    A step also serves as its own position, as in `selection.errors[selection.chosen]`.
-    """
-
-    alpha: float
-    leaves: int
-    risk: float
-    _ladder: Ladder[S] = field(eq=False, repr=False, alias="ladder")
-    _position: int = field(repr=False, alias="position")
-
-    @property
-    def tree(self) -> Tree[S]:
-        """The pruned tree, built each time it is asked for."""
-        return self._ladder.tree_at(self._position)
-
-    def __index__(self) -> int:
-        return self._position
 
 
 def ccp_sequence(tree: Tree[S], *, risk: Risk | None = None) -> tuple[CcpStep[S], ...]:
     """Return the weakest-link sequence, from alpha 0 to the root. Equal links are cut together.
 
-    `risk` is `"misclassification"` (the default, as in rpart), `"gini"` or `"entropy"` (as in
-    scikit-learn), and for regression `"squared_error"`.
+    `risk` is `"misclassification"` (the default, as in rpart; their cost, if the tree has costs),
+    `"gini"` or `"entropy"` (as in scikit-learn). For regression it is `"squared_error"` or, by
+    default for a Poisson tree, `"poisson"`.
 
     >>> import puretree as pt
     >>> pt.ccp_sequence(pt.id3(pt.datasets.fish()))
     (CcpStep(alpha=0.0, leaves=3, risk=0.0), CcpStep(alpha=0.2, leaves=1, risk=0.4))
     """
-    return ladder_of(tree, risk).steps()
+    return weakest_links(tree, risk).steps()
 
 
 def prune_ccp(tree: Tree[S], alpha: float, *, risk: Risk | None = None) -> Tree[S]:
@@ -91,65 +105,51 @@ def prune_ccp(tree: Tree[S], alpha: float, *, risk: Risk | None = None) -> Tree[
     [3, 1]
     """
     require_number("alpha", alpha)
-    ladder = ladder_of(tree, risk)
-    return ladder.tree_at(ladder.step_at(float(alpha)))
+    links = weakest_links(tree, risk)
+    return links.tree_at(links.step_at(float(alpha)))
 
 
-def ladder_of(tree: Tree[S], risk: Risk | None) -> Ladder[S]:
-    outline = flat_of(tree).outline
-    risks = node_risks(outline, risk)
-    gains, weight = split_gains(outline, risks), outline.weights[0] or 1.0
-    distinct, which = np.unique(
-        _breaking_points(outline, risks, gains) / weight, return_inverse=True
-    )
+def weakest_links(tree: Tree[S], risk: Risk | None) -> WeakestLinks[S]:
+    table, risks = table_of(tree), node_risks(tree, risk)
+    gains, weight = split_gains(table, risks), table.weights[0] or 1.0
+    added = np.maximum(np.bincount(table.parents[1:], minlength=len(table)) - 1, 0)
+    prices = _breaking_points(table, np.where(abs(gains) > risks * NO_GAIN, gains, 0.0), added)
+    distinct, which = np.unique(prices / weight, return_inverse=True)
     alphas, step_of = [0.0], []
     for alpha in distinct.tolist():
         if alpha > alphas[-1] * (1 + TIE):
             alphas.append(alpha)
         step_of.append(len(alphas) - 1)
     cut_at = np.array(step_of, np.int64)[which]
-    is_leaf = outline.arity == 0
-    lost = np.cumsum(np.bincount(cut_at, np.where(is_leaf, 0, outline.arity - 1)))
-    totals = risks[is_leaf].sum() + np.cumsum(np.bincount(cut_at, gains))
-    leaves = (is_leaf.sum() - lost).astype(np.int64)
-    return Ladder(tree, cut_at, alphas, leaves.tolist(), (totals / weight).tolist())
+    totals = risks[table.is_leaf].sum() + np.cumsum(np.bincount(cut_at, gains))
+    leaves = (table.is_leaf.sum() - np.cumsum(np.bincount(cut_at, added))).astype(np.int64)
+    return WeakestLinks(tree, cut_at, alphas, leaves.tolist(), (totals / weight).tolist())
 
 
-def _breaking_points(outline: Outline, risks: Floats, gains: Floats) -> Floats:
+def _breaking_points(table: NodeTable, gains: Floats, added: Ints) -> Floats:
     """Return the price of a leaf at which each node becomes one, or is cut away above.
 
-    A link is a group of splits that fall together, at their gain per leaf added. From the bottom
-    up, a node's link takes in the links below that would outlast it, strongest first. Pouring the
-    smaller heap into the larger keeps this near n log n.
+    A link is a group of splits that fall together, at their gain for each leaf that they add. From
+    the bottom up, a node's link takes in the links below that would outlast it, strongest first.
+    Merging the smaller heap into the larger keeps this near n log n.
     """
-    first, arity, parents = (
-        outline.first_child.tolist(),
-        outline.arity.tolist(),
-        outline.parents.tolist(),
-    )
-    own_gains, noise = gains.tolist(), (risks * _NO_GAIN).tolist()
-    prices = [0.0] * len(arity)
-    heaps: dict[int, list[tuple[float, float, int]]] = {}
-    splits = np.flatnonzero(outline.arity).tolist()
+    parents, own_gains, own_leaves = table.parents.tolist(), gains.tolist(), added.tolist()
+    prices = [0.0] * len(table)
+    heaps: dict[int, list[tuple[float, float, int]]] = {}  # The links below each open split.
+    splits = np.flatnonzero(~table.is_leaf).tolist()
     for node in reversed(splits):
-        links: list[tuple[float, float, int]] = []
-        for child in range(first[node], first[node] + arity[node]):
-            if arity[child]:
-                smaller = heaps.pop(child)
-                if len(smaller) > len(links):
-                    smaller, links = links, smaller
-                for link in smaller:
-                    heapq.heappush(links, link)
-        gain, added = (
-            own_gains[node] if abs(own_gains[node]) > noise[node] else 0.0,
-            arity[node] - 1,
-        )
-        while links and -links[0][0] > gain / added:
+        links, gain, leaves = heaps.pop(node, []), own_gains[node], own_leaves[node]
+        while links and -links[0][0] > gain / leaves:
             _, more_gain, more_leaves = heapq.heappop(links)
-            gain, added = gain + more_gain, added + more_leaves
-        prices[node] = max(gain / added, 0.0)
-        heapq.heappush(links, (-prices[node], gain, added))
-        heaps[node] = links
+            gain, leaves = gain + more_gain, leaves + more_leaves
+        prices[node] = max(gain / leaves, 0.0)
+        heapq.heappush(links, (-prices[node], gain, leaves))
+        smaller = heaps.get(parents[node], [])
+        if len(smaller) > len(links):
+            smaller, links = links, smaller
+        for link in smaller:
+            heapq.heappush(links, link)
+        heaps[parents[node]] = links
     for node in splits[1:]:
         prices[node] = min(prices[node], prices[parents[node]])
     return np.array(prices)

@@ -1,10 +1,14 @@
 """Pruning by hand, and merging subtrees that say one thing."""
 
-from puretree._tree.editing import as_leaf, predicting, replace_at, with_children
-from puretree._tree.nodes import Leaf, Node, NodePath
+import attrs
+import numpy as np
+
+from puretree._arrays import offsets
+from puretree._tree.editing import as_leaf, replace_at
+from puretree._tree.nodes import NodePath
 from puretree._tree.summaries import T
-from puretree._tree.traversal import fold, node_at
-from puretree._tree.tree import Tree, require_tree, with_root
+from puretree._tree.traversal import node_at
+from puretree._tree.tree import Tree, table_of, with_table
 
 
 def prune_at(tree: Tree[T], path: NodePath) -> Tree[T]:
@@ -27,15 +31,12 @@ def simplify(tree: Tree[T]) -> Tree[T]:
     >>> pt.leaf_count(tree), pt.leaf_count(pt.simplify(tree))
     (2, 1)
     """
-    require_tree(tree)
-
-    def merge(node: Node[T], below: tuple[Node[T], ...]) -> Node[T]:
-        labels = {child.summary.prediction for child in below}
-        if len(labels) != 1 or any(child.children for child in below):
-            return with_children(node, below)
-        # The node's own prediction can differ from the label: by a tie, or by rounding.
-        label = below[0].summary.prediction
-        same = label == node.summary.prediction
-        return Leaf(summary=node.summary if same else predicting(node.summary, label))
-
-    return with_root(tree, fold(tree, merge))
+    table = table_of(tree)
+    labels, before = table.predictions[table.is_leaf], offsets(table.is_leaf.astype(np.int64))
+    first, last = before[:-1], before[table.ends] - 1  # Of each node's leaves.
+    changes = np.append(0, np.cumsum(labels[1:] != labels[:-1]))
+    is_uniform = changes[first] == changes[last]
+    kept = ~table.below(is_uniform)
+    # A node's own prediction can differ from its leaves': by a tie, or by rounding.
+    predictions = np.where(is_uniform, labels[first], table.predictions)
+    return with_table(tree, attrs.evolve(table, predictions=predictions).keep(kept), kept=kept)

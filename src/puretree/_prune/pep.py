@@ -1,19 +1,11 @@
 """Pessimistic error pruning (Quinlan, 1987)."""
 
-import math
-from typing import NamedTuple
+import numpy as np
 
-from puretree._tree.editing import as_leaf, with_children
-from puretree._tree.nodes import Node
-from puretree._tree.schema import positions
-from puretree._tree.summaries import TIE, ClassCounts, misclassified
-from puretree._tree.traversal import fold
-from puretree._tree.tree import Tree, require_classifier, with_root
-
-
-class _Pruned(NamedTuple):
-    node: Node[ClassCounts]
-    charge: float  # The errors of the unpruned subtree's leaves, and a half for each.
+from puretree._criteria.risks import node_risks
+from puretree._prune.losses import cost_matrix, error_prices
+from puretree._tree.summaries import TIE, ClassCounts
+from puretree._tree.tree import Tree, collapse, require_classifier, table_of
 
 
 def prune_pep(tree: Tree[ClassCounts]) -> Tree[ClassCounts]:
@@ -22,23 +14,23 @@ def prune_pep(tree: Tree[ClassCounts]) -> Tree[ClassCounts]:
     A subtree of weight N whose leaves are charged E becomes a leaf if that would be charged at
     most E + sqrt(E (N - E) / N). It needs no rows.
 
+    With costs, the half is priced as an average error of the leaf's label, and under the square
+    root stands the sum of squared costs less E² / N, which is the same if every error costs 1.
+
     >>> import puretree as pt
     >>> tree = pt.cart(pt.datasets.penguins())
     >>> pt.leaf_count(pt.prune_pep(tree)) < pt.leaf_count(tree)
     True
     """
     require_classifier(tree, "prune_pep", "prune_ccp or prune_rep")
-    position = positions(tree.schema.classes)
-
-    # Each node is judged on its unpruned subtree, so a fold gives what the top-down rule does.
-    def judge(node: Node[ClassCounts], below: tuple[_Pruned, ...]) -> _Pruned:
-        own = misclassified(node.summary, position) + 0.5
-        if not below:
-            return _Pruned(node, own)
-        charge, weight = math.fsum(child.charge for child in below), node.summary.weight
-        error = math.sqrt(charge * (weight - charge) / weight) if charge < weight else 0.0
-        if own <= (charge + error) * (1 + TIE):
-            return _Pruned(as_leaf(node), charge)
-        return _Pruned(with_children(node, [child.node for child in below]), charge)
-
-    return with_root(tree, fold(tree, judge).node)
+    table, costs = table_of(tree), cost_matrix(tree.schema)
+    prices = error_prices(costs)[table.predictions]
+    own = node_risks(tree) + prices / 2
+    own_squares = (table.counts * (costs**2).T[table.predictions]).sum(axis=1) + prices**2 / 2
+    # Each node is judged on its unpruned subtree, so all can be judged at once.
+    sums = np.stack([own, own_squares], axis=1) * table.is_leaf[:, None]
+    for nodes in reversed(table.generations[1:]):
+        np.add.at(sums, table.parents[nodes], sums[nodes])
+    charges, squares = sums.T
+    variances = squares - charges**2 / np.where(table.weights > 0, table.weights, 1.0)
+    return collapse(tree, own <= (charges + np.sqrt(np.maximum(variances, 0.0))) * (1 + TIE))
