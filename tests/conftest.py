@@ -4,8 +4,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from puretree import _jit
-from puretree._fit import heldout
-from puretree._prune import ebp
+from puretree._prune import ebp, size
 
 os.environ.setdefault("MPLBACKEND", "agg")
 
@@ -22,7 +21,7 @@ PROFILE = os.environ.get("HYPOTHESIS_PROFILE", "quick")
 settings.load_profile(PROFILE)
 
 if PROFILE == "mutation":  # Numba cannot compile mutmut's wrappers, so mutated kernels stay plain.
-    ebp.worth_compiling = heldout.worth_compiling = lambda _steps: False
+    ebp.worth_compiling = size.worth_compiling = lambda _steps: False
     _jit.PATIENCE = 0
 
 

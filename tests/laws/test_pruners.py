@@ -28,6 +28,7 @@ PRUNERS = {
     ),
     "pep": lambda tree, _: pt.prune_pep(tree) if tree.schema.classes else tree,
     "ccp": lambda tree, draw: pt.prune_ccp(tree, draw(st.floats(0, 0.3))),
+    "to": lambda tree, draw: pt.prune_to(tree, draw(st.integers(1, 12))),
     "at": lambda tree, draw: pt.prune_at(
         tree, draw(st.sampled_from([x for x, _ in pt.walk(tree)]))
     ),
@@ -111,6 +112,19 @@ def test_ccp_is_the_smallest_cheapest_pruning(tree, alpha, use_gini):
 
     pruned = pt.prune_ccp(tree, float(alpha) / tree.root.summary.weight, risk=name)
     assert pruned.root == smallest_of_least(tree.root, cost)
+
+
+@given(tree=small_trees, size=st.integers(1, 9), use_gini=st.booleans())
+def test_prune_to_is_the_smallest_pruning_of_least_risk_that_fits(tree, size, use_gini):
+    name = "gini" if use_gini and tree.schema.classes else None
+
+    def risk(root):
+        risks = [oracle.risk(x.summary, tree.schema.classes, name) for x in leaves(root)]
+        return sum(risks) if len(risks) <= size else math.inf
+
+    pruned, best = pt.prune_to(tree, size, risk=name), smallest_of_least(tree.root, risk)
+    assert pt.leaf_count(pruned) == pt.leaf_count(best)
+    assert risk(pruned.root) == approx(risk(best))
 
 
 @given(tree=trees, pair=st.lists(st.floats(0, 0.5), min_size=2, max_size=2).map(sorted))

@@ -1,17 +1,13 @@
 """The boundaries of each pruning rule."""
 
-import math
-
 import attrs
-import numpy as np
 import pytest
 from pytest import approx
 
 import puretree as pt
 from puretree import _jit
-from puretree._fit import folds
-from puretree._prune import pouring
-from puretree._prune.pouring import Sample, added_errors
+from puretree._prune import ebp_kernels
+from puretree._prune.ebp_kernels import added_errors
 from tests.making import counts, cut, fan, leaf, noisy, tree_of, xy
 
 
@@ -54,36 +50,13 @@ def test_simplify_keeps_a_label_that_the_parent_lost_on_a_tie():
     ],
 )
 def test_c45s_added_errors(weight, errors, expected):
-    assert added_errors(weight, errors, Sample(None, None, 0.25, 0.67449)) == approx(
-        expected, abs=1e-3
-    )
+    assert added_errors(weight, errors, 0.25, 0.67449) == approx(expected, abs=1e-3)
 
 
 def test_ebp_ignores_rows_of_no_weight():
     x, y = [*range(12), 3], "aaaaabaabbbbc"
     data = xy(x, y, weights=[1] * 12 + [0])
     assert pt.prune_ebp(pt.cart(data), data) == pt.prune_ebp(pt.cart(data), xy(x[:12], y[:12]))
-
-
-@pytest.mark.parametrize(
-    ("columns", "weight", "is_counts"),
-    [
-        ([[0, 0, 1, 1], [0, 1, 0, 1]], 5, True),
-        ([[0, 0, 1, 1], [0, 1, 0, 1]], 10**9, True),
-        ([[0, 0, 1, 1], [0, 1, 0, 1]], 4, False),
-        ([[0, 0, 1, 1], [0, 1, 0, 1]], 5.5, False),
-        ([[0, 0, 1, 1], [0, 1, 0, 1]], 2**31, False),
-        ([[0, 1, 2, 2]], 5, False),
-        ([[0, 0, 1, 1]] * 4, 5, True),
-        ([[0, 0, 1, 1]] * 5, 5, False),
-    ],
-)
-def test_what_is_a_table_of_counts(columns, weight, is_counts):
-    data = pt.dataset(np.array(columns).T, [0, 1, 1, 0], weights=[weight] * 4)
-    dealt = folds.deal(data, 3, 0, stratify=True)
-    assert (len(dealt.data) > 4) == is_counts
-    assert math.isclose(dealt.data.weights.sum(), 4 * weight)
-    assert dealt.data == folds.deal(data, 3, 0, stratify=True).data
 
 
 def test_rep_prunes_a_subtree_that_no_row_reaches_unless_told_to_keep():
@@ -109,5 +82,5 @@ def test_ebps_reuse_of_estimates_changes_nothing(seed, monkeypatch):
     tree = pt.cart(data) if seed % 2 else pt.id3(data)
     with _jit.forced(compiled=False):
         quick = pt.prune_ebp(tree, data)
-        monkeypatch.setattr(pouring, "_is_as_seen", lambda *_: False)
+        monkeypatch.setattr(ebp_kernels, "_has_same_rows", lambda *_: False)
         assert pt.prune_ebp(tree, data) == quick

@@ -119,7 +119,7 @@ def test_other_pruners_refuse_bad_arguments():
 def test_a_table_of_counts_is_pruned_as_its_observations_would_be():
     cells = [[a, b, label] for a in "pq" for b in "rst" for label in (0, 1)]
     weights = [90 if label == (a == "p") else 10 for a, _, label in cells]
-    selection = pt.select_ccp(pt.cart, pt.dataset(cells, 2, weights=weights))
+    selection = pt.select_ccp(pt.cart, pt.dataset(cells, 2, counts=weights))
     assert (selection.chosen.leaves, selection.errors[selection.chosen]) == (2, pytest.approx(0.1))
 
 

@@ -64,7 +64,12 @@ class Selection(PickledByName, Generic[S]):
             is_near = abs(int(step) - int(self.chosen)) <= 3
             if rank % stride and rank >= 5 and int(step) and not is_near:
                 continue
-            figures = getattr(step, setting), step.risk, self.errors[step], self.standard_errors[step]
+            figures = (
+                getattr(step, setting),
+                step.risk,
+                self.errors[step],
+                self.standard_errors[step],
+            )
             mark = "  <- chosen" if step == self.chosen else ""
             lines.append(f"{step.leaves:>7} " + " ".join(f"{x:>11.5g}" for x in figures) + mark)
         if hidden := len(self.steps) + 1 - len(lines):

@@ -2,22 +2,30 @@
 
 import statistics
 
+import attrs
 import numpy as np
 
 from puretree._data.dataset import Dataset, require_rows
 from puretree._data.matching import match_classes
 from puretree._errors import BadValueError, brief, require_number
-from puretree._grow.policies.release8 import SLACK
 from puretree._jit import kernel, worth_compiling
-from puretree._predict.flat import flat_of
-from puretree._predict.old_routing import Routes
-from puretree._prune.pouring import NO_ROOM, Pile, Sample, Seen, deal, leaf_estimate, pour
-from puretree._tree.editing import as_leaf, with_children, with_summary
-from puretree._tree.nodes import Node
-from puretree._tree.summaries import ClassCounts, counted
-from puretree._tree.tree import Tree, require_classifier, with_root
+from puretree._predict.router import encode, routes_of
+from puretree._prune.ebp_kernels import (
+    NO_ROOM,
+    Places,
+    Runs,
+    Training,
+    leaf_estimate,
+    partition,
+    subtree_estimate,
+)
+from puretree._prune.losses import cost_matrix, error_prices
+from puretree._tree.estimates import estimated
+from puretree._tree.summaries import ClassCounts
+from puretree._tree.tree import Tree, require_classifier, table_of, with_table
 
-_ALLOWANCE = 0.1 + SLACK  # J48 takes a simpler tree that is worse by at most this many errors.
+_SLACK = 1e-6  # J48 takes numbers this close to be equal.
+_ALLOWANCE = 0.1 + _SLACK  # It takes a simpler tree that is worse by at most this many errors.
 
 
 def prune_ebp(
@@ -27,6 +35,7 @@ def prune_ebp(
 
     A lower `confidence`, at most 0.5, prunes more. With `raising`, a node may be replaced by its
     heaviest child's subtree, whose counts are then taken again. After `c45` this is J48's default.
+    With costs, the errors that the limit adds are priced as average errors of the leaf's label.
 
     >>> import puretree as pt
     >>> data = pt.datasets.watermelon()
@@ -39,130 +48,126 @@ def prune_ebp(
         raise BadValueError("confidence=0 must be above 0.")
     require_rows(data)
     pruning = _Pruning(tree, data, float(confidence))
-    return with_root(tree, pruning.run(raising=raising))
+    pruning.run(raising=raising)
+    return pruning.result()
 
 
 class _Pruning:
-    """A working copy of the routes, in which raising overwrites a node with its child."""
+    """The state of one pruning. A raised child takes over its parent's place."""
 
     def __init__(self, tree: Tree[ClassCounts], data: Dataset, confidence: float) -> None:
-        flat = flat_of(tree)
-        columns, length, _ = flat.encode(data)
-        classes, ids = match_classes(data, tree.schema.classes), np.flatnonzero(data.weights)
+        self.tree, self.table = tree, (table := table_of(tree))
+        block, classes = encode(tree, data), match_classes(data, tree.schema.classes)
+        count, class_count = table.counts.shape
         _require_training_rows(
-            tree, np.bincount(classes + 1, data.weights, len(tree.schema.classes) + 1).tolist()
+            tree, np.bincount(classes + 1, data.weights, class_count + 1).tolist()
         )
-        self.classes, self.nodes = tree.schema.classes, flat.outline.nodes.copy()
-        count = len(self.nodes)
-        self.routes = Routes(*(array.copy() for array in flat.routes))  # type: ignore[arg-type]
-        z = -statistics.NormalDist().inv_cdf(confidence)
-        self.sample = Sample(
-            np.array(columns).reshape(len(columns), length), classes, confidence, z
-        )
+        costs = cost_matrix(tree.schema)
+        prices, z = error_prices(costs), -statistics.NormalDist().inv_cdf(confidence)
+        costs = costs if tree.schema.costs else costs[:0]
+        self.training = Training(block, classes, costs, prices, confidence, z)
+        self.allowance = _ALLOWANCE * prices.mean()
+
+        self.nodes = np.arange(count)  # The node that stands at each place.
+        self.counts, self.gaps = table.counts.copy(), table.gaps.copy()  # By node.
         starts, ends, sizes, self.stack = (np.zeros(count, np.int64) for _ in range(4))
+        splits = np.where(table.is_leaf, -1, self.nodes)
+        self.places = Places(routes_of(table), splits, sizes, np.zeros(count), np.zeros(count))
+        ids = np.flatnonzero(data.weights)
         ends[0] = len(ids)
-        self.pile = Pile(ids, data.weights[ids], np.empty_like(ids), starts, ends, np.empty(count))
-        self.seen = Seen(sizes, np.zeros(count), np.zeros(count))
-        self.counts = np.empty(len(self.classes))
-        self.compiled = worth_compiling(
-            len(ids) * count.bit_length() ** 2 + count * len(self.classes)
-        )
+        self.runs = Runs(ids, data.weights[ids], np.empty_like(ids), starts, ends, np.empty(count))
+        self.scratch = np.empty(class_count)
+        self.compiled = worth_compiling(len(ids) * count.bit_length() ** 2 + count * class_count)
 
-    def run(self, *, raising: bool) -> Node[ClassCounts]:
-        """Visit each node before its children, to deal their rows, and after them, to judge it."""
-        # The pile is free from `top`; `raised` says that counts must be taken again.
-        pending = [(0, int(self.pile.ends[0]), False, -1, True)]
+    def run(self, *, raising: bool) -> None:
+        """Visit each place before its children, to part its rows, and after them, to judge it."""
+        # The stack of runs is free from `top`; `raised` says that counts must be taken again.
+        pending = [(0, int(self.runs.ends[0]), False, True)]
+        part = kernel(partition, self.compiled)
         while pending:
-            node, top, raised, parent, entering = pending.pop()
+            place, top, raised, entering = pending.pop()
             if entering:
-                self.weigh(node, parent, recount=raised)
-                if children := self.children(node):
-                    while not kernel(deal, self.compiled)(
-                        self.routes, self.sample, self.pile, node, top
-                    ):
+                self.weigh(place)
+                if raised:
+                    self.recount(place)
+                if children := self.children(place):
+                    while not part(self.training, self.places, self.runs, place, top):
                         self.enlarge()
-                    pending.append((node, top, raised, parent, False))
-                    top = int(self.pile.ends[children[-1]])
-                    pending += [(child, top, raised, node, True) for child in children]
-            elif self.judge(node, top, raising=raising):
-                pending.append((node, top, True, parent, True))
-        return self.nodes[0]
+                    pending.append((place, top, raised, False))
+                    top = int(self.runs.ends[children[-1]])
+                    pending += [(child, top, raised, True) for child in children]
+            elif self.judge(place, top, raising=raising):
+                pending.append((place, top, True, True))
 
-    def children(self, node: int) -> range:
-        first = int(self.routes.first_child[node])
-        return range(first, first + int(self.routes.arity[node]))
+    def result(self) -> Tree[ClassCounts]:
+        live, kept = [0], np.zeros(len(self.table), np.bool_)
+        for place in live:
+            live += self.children(place)
+        kept[self.nodes[live]] = True
+        if (self.nodes[live] == live).all():  # Nothing raised is left.
+            return with_table(self.tree, self.table.keep(kept), kept=kept)
+        table = attrs.evolve(self.table, counts=self.counts, gaps=self.gaps).keep(kept)
+        return with_table(self.tree, estimated(table, self.tree.schema), kept=kept)
 
-    def weigh(self, node: int, parent: int, *, recount: bool) -> None:
-        """Note a node's rows, and its estimate as a leaf."""
-        pile, seen = self.pile, self.seen
-        seen.estimates[node] = kernel(leaf_estimate, self.compiled)(
-            self.sample, pile, node, self.counts
-        )
-        seen.sizes[node], seen.weights[node] = (
-            pile.ends[node] - pile.starts[node],
-            self.counts.sum(),
-        )
-        if recount:
-            summary = counted(self.counts.tolist(), self.classes)
-            if not seen.weights[node]:
-                summary = ClassCounts(
-                    prediction=self.nodes[parent].summary.prediction, weights=summary.weights
-                )
-            self.nodes[node] = with_summary(self.nodes[node], summary)
+    def children(self, place: int) -> list[int]:
+        split = int(self.places.splits[place])
+        return [] if split < 0 else self.table.children(split)
 
-    def judge(self, node: int, top: int, *, raising: bool) -> bool:
+    def weigh(self, place: int) -> None:
+        """Note a place's rows, and its estimate as a leaf."""
+        places, runs, estimate = self.places, self.runs, kernel(leaf_estimate, self.compiled)
+        places.estimates[place] = estimate(self.training, runs, place, self.scratch)
+        places.sizes[place] = runs.ends[place] - runs.starts[place]
+        places.weights[place] = self.scratch.sum()
+
+    def recount(self, place: int) -> None:
+        """Take the counts and the gap of the node that was just weighed from its new rows."""
+        node, block = self.nodes[place], self.training.block
+        self.counts[node] = self.scratch
+        if self.places.splits[place] >= 0 and not np.isnan(self.gaps[node, 0]):
+            rows = self.runs.ids[self.runs.starts[place] : self.runs.ends[place]]
+            values = block.values[rows, block.columns[self.table.features[node] + 1]]
+            threshold = self.table.thresholds[node]
+            low, high = values[values <= threshold], values[values > threshold]
+            self.gaps[node] = (low.max(), high.min()) if len(low) and len(high) else np.nan
+
+    def judge(self, place: int, top: int, *, raising: bool) -> bool:
         """Keep a split, make it a leaf, or raise a child. Say whether to prune it again."""
-        children, seen = self.children(node), self.seen
-        as_it_is = seen.estimates[children.start : children.stop].sum()
-        weights = seen.weights[children.start : children.stop]
-        heaviest = children[np.flatnonzero(weights >= weights.max() - SLACK)[-1]]
+        children, places = self.children(place), self.places
+        as_it_is, weights = places.estimates[children].sum(), places.weights[children]
+        heaviest = children[np.flatnonzero(weights >= weights.max() - _SLACK)[-1]]
         # A leaf that is raised is the node as a leaf, which is considered anyway.
-        if_raised = (
-            self.poured(node, heaviest, top) if raising and self.routes.arity[heaviest] else np.inf
-        )
-        if seen.estimates[node] <= min(as_it_is, if_raised) + _ALLOWANCE:
-            self.routes.arity[node] = 0
-            self.nodes[node] = as_leaf(self.nodes[node])
-        elif if_raised <= as_it_is + _ALLOWANCE:
-            for figure in self.routes[:-2]:  # All but the lists of levels, which nodes point into.
-                figure[node] = figure[heaviest]
-            self.nodes[node] = self.nodes[heaviest]
+        can_rise = raising and places.splits[heaviest] >= 0
+        if_raised = self.raised_estimate(place, heaviest, top) if can_rise else np.inf
+        if places.estimates[place] <= min(as_it_is, if_raised) + self.allowance:
+            places.splits[place] = -1
+        elif if_raised <= as_it_is + self.allowance:
+            places.splits[place] = self.nodes[place] = self.nodes[heaviest]
             return True
         else:
-            seen.estimates[node] = as_it_is
-            self.nodes[node] = with_children(
-                self.nodes[node], self.nodes[children.start : children.stop]
-            )
+            places.estimates[place] = as_it_is
         return False
 
-    def poured(self, node: int, child: int, top: int) -> float:
-        """Estimate the errors of a child's subtree on all the rows of `node`."""
-        self.pile.starts[child], self.pile.ends[child] = (
-            self.pile.starts[node],
-            self.pile.ends[node],
-        )
-        run = kernel(pour, self.compiled)
-        while (
-            estimate := run(
-                self.routes, self.sample, self.pile, self.seen, child, top, self.stack, self.counts
+    def raised_estimate(self, place: int, child: int, top: int) -> float:
+        """Estimate the cost of a child's subtree on all the rows at `place`."""
+        starts, ends = self.runs.starts, self.runs.ends
+        starts[child], ends[child] = starts[place], ends[place]
+        while True:
+            estimate = kernel(subtree_estimate, self.compiled)(
+                self.training, self.places, self.runs, child, top, self.stack, self.scratch
             )
-        ) == NO_ROOM:
+            if estimate != NO_ROOM:
+                return estimate
             self.enlarge()
-        return estimate
 
     def enlarge(self) -> None:
-        pile = self.pile
-        ids, weights, branches = (
-            np.tile(pile.ids, 2),
-            np.tile(pile.weights, 2),
-            np.tile(pile.branches, 2),
-        )
-        self.pile = pile._replace(ids=ids, weights=weights, branches=branches)
+        ids, weights, targets, *by_place = self.runs
+        self.runs = Runs(np.tile(ids, 2), np.tile(weights, 2), np.tile(targets, 2), *by_place)
 
 
 def _require_training_rows(tree: Tree[ClassCounts], found: list[float]) -> None:
     """Compare the weight of unknown classes, then of each class, with the root's."""
-    expected = tree.root.summary.weights
+    expected = table_of(tree).counts[0].tolist()
     if not np.allclose(found, (0.0, *expected), rtol=1e-6, atol=0):
         raise BadValueError(
             f"prune_ebp needs the rows that the tree was grown on, whose classes weigh "

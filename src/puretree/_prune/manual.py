@@ -4,11 +4,10 @@ import attrs
 import numpy as np
 
 from puretree._arrays import offsets
-from puretree._tree.editing import as_leaf, replace_at
 from puretree._tree.nodes import NodePath
 from puretree._tree.summaries import T
-from puretree._tree.traversal import node_at
-from puretree._tree.tree import Tree, table_of, with_table
+from puretree._tree.traversal import number_at
+from puretree._tree.tree import Tree, collapse, table_of, with_table
 
 
 def prune_at(tree: Tree[T], path: NodePath) -> Tree[T]:
@@ -18,7 +17,8 @@ def prune_at(tree: Tree[T], path: NodePath) -> Tree[T]:
     >>> pt.to_nested(pt.prune_at(pt.id3(pt.datasets.fish()), (1,)))
     {'no surfacing': {0: 'no', 1: 'yes'}}
     """
-    return replace_at(tree, path, as_leaf(node_at(tree, path)))
+    table = table_of(tree)
+    return collapse(tree, np.arange(len(table)) == number_at(table, path))
 
 
 def simplify(tree: Tree[T]) -> Tree[T]:

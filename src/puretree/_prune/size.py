@@ -16,7 +16,7 @@ from puretree._tree.tree import Tree, collapse, table_of
 
 
 def prune_to(tree: Tree[S], max_leaves: int, *, risk: Risk | None = None) -> Tree[S]:
-    """Return the pruning of least risk that has at most `max_leaves` leaves; the smallest of equals.
+    """Return the pruning of least risk with at most `max_leaves` leaves; the smallest of equals.
 
     It is exact, so it also finds the sizes that `ccp_sequence` skips. `risk` is as there. The time
     grows as the tree's size times `max_leaves`.
