@@ -56,7 +56,7 @@ TWO = {"x": [1, 2]}
         ({"x": [[1], [2]]}, [0, 1], {}, "'x' holds a list"),
         (pl.DataFrame({"x": [[1], [2]]}), [0, 1], {}, "'x' holds a list"),
         (np.array([[1j]]), [0], {}, "Complex"),
-        (sparse.eye(2), [0, 1], {}, r"toarray\(\)"),
+        (sparse.eye(20_000), [0, 1], {}, "sparse X: 400,000,000 is past the limit"),
         (pl.LazyFrame(TWO), [0, 1], {}, r"collect\(\)"),
         ("data.csv", "y", {}, "Read a file"),
         (np.arange(2), [0, 1], {}, "reshape"),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import Floats, Ints
+from puretree._arrays import BLOCK_ROWS, Floats, Ints
 from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.cells import as_number, family, not_a_scalar, plain
 from puretree._tree.times import zone_name
@@ -63,15 +63,48 @@ def read_levels(name: str, vector: Vector) -> Levels:
         vector = vector.to_numpy()
     if vector.dtype.kind not in "biuf":
         return _factorise(name, list(vector) if vector.dtype.kind in "mM" else vector.tolist())
+    if (counted := _count_levels(vector)) is not None:
+        return counted
     distinct = np.unique(vector)
     distinct = distinct[distinct == distinct]  # noqa: PLR0124  # Drops NaN, which sorts last.
     codes = np.searchsorted(distinct, vector).astype(np.int64)
     return Levels(distinct.tolist(), np.where(codes < len(distinct), codes, -1))
 
 
+def _count_levels(array: NDArray[Any]) -> Levels | None:
+    """Find the levels of whole numbers that lie close together by counting, which needs no sort."""
+    if not len(array):
+        return None
+    low, high = array.min().item(), array.max().item()
+    if not (-(2**31) < low <= high < min(low + 2**16, 2**31)):
+        return None
+    offsets = array.astype(np.int64)
+    if array.dtype.kind == "f" and (offsets != array).any():
+        return None
+    offsets -= int(low)
+    occurs = np.bincount(offsets) > 0
+    levels = (np.flatnonzero(occurs) + int(low)).astype(array.dtype).tolist()
+    return Levels(levels, offsets if occurs.all() else (np.cumsum(occurs) - 1)[offsets])
+
+
 def lookup(table: Sequence[float], codes: Ints) -> Floats:
     """Return `table[code]` for each code, and NaN for a missing one."""
     return np.array([*table, np.nan])[codes]
+
+
+def are_multiples(values: Floats, numerator: float, denominator: float) -> bool:
+    """Say whether every known value is the float nearest to a multiple of a fraction."""
+    start, size = 0, 64  # Most columns fail on a sample, and the rest fit the cache in blocks.
+    while start < len(values):
+        block = values[start : start + size]
+        if numerator == denominator:
+            nearest = np.rint(block)
+        else:
+            nearest = np.rint(block * denominator / numerator) * numerator / denominator
+        if (differs := nearest != block).any() and not np.isnan(block[differs]).all():
+            return False
+        start, size = start + size, 8 * BLOCK_ROWS
+    return True
 
 
 def _is_numpy_number(dtype: Any) -> bool:
@@ -94,14 +127,14 @@ def _read_coded(name: str, series: Any) -> Levels:
 
     if hasattr(getattr(series.to_native(), "dtype", None), "pyarrow_dtype"):
         series = narwhals.from_native(series.to_native().array.__arrow_array__(), series_only=True)
-    declared, known = _declared_levels(series), ~series.is_null()
-    native = series.to_native()
-    ordered = getattr(
-        native.type if series.implementation.is_pyarrow() else native.dtype, "ordered", False
-    )
+    declared, native = _declared_levels(series), series.to_native()
+    if series.implementation.is_pandas():
+        numbers, distinct = native.factorize()
+        column = _factorise(name, distinct.tolist(), declared)
+        ordered = bool(getattr(native.dtype, "ordered", False))
+        return column._replace(codes=np.append(column.codes, -1)[numbers], ordered=ordered)
+    known = ~series.is_null()
     present = series.filter(known).alias("cells")  # Older narwhals needs a name to replace.
-    if present.dtype == narwhals.String and series.implementation.is_pandas():
-        present = present.cast(narwhals.Categorical)
     distinct = present.unique().to_list()
     column = _factorise(name, distinct, declared)
     codes = np.full(len(series), -1, np.int64)
@@ -110,7 +143,8 @@ def _read_coded(name: str, series: Any) -> Levels:
             distinct, column.codes.tolist(), return_dtype=narwhals.Int64
         )
         codes[known.to_numpy()] = numbered.to_numpy()
-    return column._replace(codes=codes, ordered=bool(ordered))
+    is_arrow = series.implementation.is_pyarrow()
+    return column._replace(codes=codes, ordered=is_arrow and getattr(native.type, "ordered", False))
 
 
 def _declared_levels(series: Any) -> list[Any] | None:

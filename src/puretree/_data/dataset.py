@@ -20,6 +20,7 @@ from puretree._errors import (
     require_number,
     require_type,
 )
+from puretree._tree.cells import read_text
 from puretree._tree.schema import Feature, Schema
 from puretree._tree.summaries import ClassCounts, counted
 from puretree._tree.times import from_micros
@@ -118,7 +119,8 @@ class Dataset:
         given = read_weights("weights", read_vector("weights", weights))
         if len(given) != len(self):
             raise BadValueError(f"weights has length {len(given):,}, not {len(self):,}.")
-        arrays = self._arrays._replace(weights=given * copies(self._arrays))
+        product = read_weights("weights times counts", given * copies(self._arrays))
+        arrays = self._arrays._replace(weights=product)
         if arrays.classes is not None and arrays.weights[arrays.classes < 0].any():
             raise BadValueError(
                 "A class that had no weight is not in the schema. Call dataset again."
@@ -227,7 +229,7 @@ def target_numbers(data: Dataset) -> Floats:
 
 
 def _least_numeric(labels: Sequence[Any]) -> Any:
-    return min(labels, key=lambda label: str(label).replace(".", "", 1).isdigit())
+    return min(labels, key=lambda label: read_text(str(label)) is not None)
 
 
 def class_counts(data: Dataset) -> ClassCounts:

@@ -1,35 +1,19 @@
 """From the user's table to a `Dataset`."""
 
-import numbers
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
-from puretree._arrays import BLOCK_ROWS, Flags, Floats
-from puretree._data import limits, mistakes
-from puretree._data.columns import Instants, Levels, Vector, lookup, read_column, read_levels
-from puretree._data.dataset import Arrays, Dataset
-from puretree._data.ordering import in_order
-from puretree._data.tables import (
-    Table,
-    TableLike,
-    no_such_column,
-    read_table,
-    read_vector,
-    require_distinct,
-)
-from puretree._data.targets import read_counts, read_target, read_weights, used_levels
-from puretree._errors import BadTypeError, BadValueError, warn
-from puretree._tree.cells import as_level
-from puretree._tree.schema import Feature, Schema
-
-
-class Named(NamedTuple):
-    """A target that has lost its name on the way here."""
-
-    name: object
-    vector: Vector
+from puretree._arrays import Floats, Ints
+from puretree._data import mistakes, roles
+from puretree._data.arrays import Arrays
+from puretree._data.dataset import Dataset
+from puretree._data.features import encode_features
+from puretree._data.tables import TableLike, read_table
+from puretree._data.targets import Present, read_counts, read_target, read_weights
+from puretree._errors import BadValueError, warn
+from puretree._tree.schema import Schema
 
 
 def dataset(
@@ -45,186 +29,74 @@ def dataset(
 ) -> Dataset:
     """Check and encode a table once, into a read-only copy.
 
-    `X` is a pandas, Polars or Arrow table, a 2-D array, rows (lists or dicts) or a dict of
-    columns. `y` and `weights` are each a column's name or a vector. Weights are frequencies.
-    Strings, booleans and categoricals are categorical; `categorical` names more such columns,
-    or is `True` for all. `names` names the columns, which are otherwise `x0, x1, ...`.
+    `X` is a pandas, Polars or Arrow table, a 2-D array or sparse matrix, rows (lists or dicts) or
+    a dict of columns. `y`, `weights` and `counts` are each a column's name or a vector. `weights`
+    say how much a row matters, and it stays whole when rows are dealt at random; `counts` say how
+    many equal rows it stands for, and those are dealt one by one. Growing uses their product.
+
+    Strings, booleans and categoricals are categorical; `categorical` names more such columns, or
+    is `True` for all. `ordered` lists the columns whose levels have an order that splits must
+    keep, or maps each to its levels, lowest first. `drop` lists columns to leave out. `names`
+    names the columns, which are otherwise `x0, x1, ...`.
 
     >>> import puretree as pt
-    >>> data = pt.dataset({"age": [31, None], "plan": ["a", "b"], "left": [0, 1]}, "left")
-    >>> [(feature.name, feature.kind) for feature in data.schema.features]
-    [('age', 'numeric'), ('plan', 'categorical')]
+    >>> table = {"id": [7, 8], "age": [31, None], "plan": ["gold", "basic"], "left": [0, 1]}
+    >>> data = pt.dataset(table, "left", drop=["id"], ordered={"plan": ["basic", "plus", "gold"]})
+    >>> [(feature.name, feature.kind, feature.levels) for feature in data.schema.features]
+    [('age', 'numeric', ()), ('plan', 'categorical', ('basic', 'plus', 'gold'))]
     """
     table = read_table(X)
     if not table.length:
         raise BadValueError("X has no rows.")
-    columns = table.columns if names is None else _renamed(table, names)
-    chosen = _categorical_names(categorical, list(columns))
-    orders = dict.fromkeys(_column_names("ordered", ordered, list(columns)))
-    if isinstance(ordered, Mapping):
-        orders = dict(zip(orders, ordered.values(), strict=True))
-    chosen |= orders.keys()
-    target, labels = _pick("y", y, columns, table.length)
-    taken = {target} if _is_name(y) else set()
-    taken |= set(_column_names("drop", drop, list(columns)))
-    row_weights, row_counts = np.ones(table.length), None
-    if weights is not None:
-        name, vector = _pick("weights", weights, columns, table.length)
-        row_weights = read_weights(name, vector)
-        taken |= {name} if _is_name(weights) else set()
-    weighted = bool((row_weights != 1).any())
-    if counts is not None:
-        if _is_name(counts) and counts == 1:
-            counts = np.ones(table.length)
-        name, vector = _pick("counts", counts, columns, table.length)
-        row_counts = read_counts(name, vector)
-        row_weights = row_weights * row_counts
-        taken |= {name} if _is_name(counts) else set()
-    present = row_weights > 0
-    is_chosen = categorical is not True and target in chosen
-    classes, codes, amounts = read_target(target, labels, present, chosen=is_chosen)
+    columns = table.columns if names is None else roles.renamed(table, names)
+    given = {"y": y, "weights": weights, "counts": counts}
+    picked = {
+        role: roles.pick(role, value, columns, table.length)
+        for role, value in given.items()
+        if role == "y" or value is not None
+    }
+    row_weights, row_counts, weighted = _weigh(picked, table.length)
+    present: Present = slice(None) if row_weights.all() else row_weights > 0
+
+    is_switch = isinstance(categorical, bool)
+    listed = [] if is_switch else roles.column_names("categorical", categorical, list(columns))
+    orders = roles.read_orders(ordered, list(columns))
+    dropped = roles.column_names("drop", drop, list(columns))
+    target, labels, _ = picked["y"]
+    classes, codes, amounts = read_target(target, labels, present, chosen=target in listed)
+
+    taken = {x.name: role for role, x in picked.items() if x.is_column}
+    roles.warn_if_idle("drop", dropped, taken)
+    taken |= dict.fromkeys(dropped, "drop")
+    roles.warn_if_idle("categorical", (name for name in listed if name != target), taken)
+    roles.warn_if_idle("ordered", orders, taken)
     columns = {name: vector for name, vector in columns.items() if name not in taken}
     if not columns:
         raise BadValueError("X has no feature columns.")
     mistakes.review_names(list(columns))
-    if target in columns and _is_same(target, columns[target], labels):
-        warn(f"Column {target!r} of X is the target itself. Drop it, or pass y={target!r}.")
-    cells = np.empty((len(columns), table.length))
-    columns |= _copy_strided(
-        {name: columns[name] for name in columns if name not in chosen},
-        dict(zip(columns, cells, strict=True)),
-    )
-    features = tuple(
-        _encode(name, vector, present, out, orders, chosen=name in chosen)
-        for (name, vector), out in zip(columns.items(), cells, strict=True)
-    )
+    mistakes.review_index(X, given)
+    for role, vector in picked.items():
+        roles.warn_if_feature(role, vector, columns)
+
+    chosen = {*(columns if categorical is True else listed), *orders}
+    features, cells = encode_features(columns, present, chosen, orders)
     schema = Schema(features=features, target=target, classes=classes, weighted=weighted)
     return Dataset(schema, Arrays(cells, row_weights, codes, amounts, counts=row_counts))
 
 
-def _is_name(value: object) -> bool:
-    return isinstance(value, str | numbers.Integral) and not isinstance(value, bool)
+def _weigh(picked: dict[str, roles.Picked], length: int) -> tuple[Floats, Ints | None, bool]:
+    """Return each row's weight times its count, the counts, and whether any weight is not 1."""
+    weights, counts = picked.get("weights"), picked.get("counts")
+    own = np.ones(length) if weights is None else read_weights(weights.name, weights.vector)
+    weighted = weights is not None and bool((own != 1).any())
+    if counts is None:
+        return own, None, weighted
+    times = read_counts(counts.name, counts.vector)
+    if weighted and np.array_equal(own, times):
+        warn("weights= and counts= are the same numbers, and are multiplied. Pass only one.")
+    return read_weights("weights times counts", own * times), times, weighted
 
 
-def _is_same(name: str, a: Vector, b: Vector) -> bool:
-    ours, theirs = read_levels(name, a), read_levels(name, b)
-    return ours.levels == theirs.levels and np.array_equal(ours.codes, theirs.codes)
-
-
-def _renamed(table: Table, names: Iterable[str]) -> dict[str, Vector]:
-    if not isinstance(names, Iterable):
-        raise BadTypeError(f"names={names!r} must be a list of names.")
-    texts = [names] if isinstance(names, str) else [str(name) for name in names]
-    require_distinct(texts)
-    if len(texts) != len(table.columns):
-        raise BadValueError(f"names has {len(texts)} names for {len(table.columns)} columns.")
-    if table.named and set(texts) == table.columns.keys():
-        return {name: table.columns[name] for name in texts}
-    return dict(zip(texts, table.columns.values(), strict=True))
-
-
-def _resolve(name: object, names: Sequence[str], purpose: str) -> str:
-    """Find a column by name or, failing that, by position."""
-    if str(name) in names:
-        return str(name)
-    if isinstance(name, numbers.Integral) and -len(names) <= int(name) < len(names):
-        return names[int(name)]
-    raise no_such_column(str(name), names, purpose)
-
-
-def _categorical_names(categorical: Iterable[str | int] | bool, names: list[str]) -> set[str]:
-    if isinstance(categorical, bool):
-        return set(names) if categorical else set()
-    return set(_column_names("categorical", categorical, names))
-
-
-def _column_names(option: str, value: Any, names: list[str]) -> list[str]:
-    given = list(value) if isinstance(value, Iterable) and not _is_name(value) else [value]
-    if any(isinstance(name, bool | np.bool_ | None) for name in given):
-        raise BadTypeError(f"{option}={value!r} must be column names.")
-    return [
-        _resolve(name, names, "to drop" if option == "drop" else f"to make {option}")
-        for name in given
-    ]
-
-
-def _pick(role: str, given: Any, columns: dict[str, Vector], length: int) -> tuple[str, Vector]:
-    """Return the name and values of `y` or `weights`."""
-    if _is_name(given):
-        # weights=1 is likelier to mean "one each" than a position.
-        name = _resolve(given if role == "y" else str(given), list(columns), f"to use as {role}")
-        return name, columns[name]
-    vector = given.vector if isinstance(given, Named) else read_vector(role, given)
-    if len(vector) != length:
-        hint = " To name a column, leave out the brackets." * (len(vector) == 1)
-        raise BadValueError(f"{role} has length {len(vector):,}, but X has {length:,} rows.{hint}")
-    own = getattr(given if isinstance(given, Named) else vector, "name", None)
-    return (own if isinstance(own, str) and own else role), vector
-
-
-def _copy_strided(columns: dict[str, Vector], lines: dict[str, Floats]) -> dict[str, Floats]:
-    """Copy the columns of a row-major array a block of rows at a time, reading its memory once."""
-    strided = {
-        name: lines[name]
-        for name, vector in columns.items()
-        if isinstance(vector, np.ndarray)
-        and vector.dtype.kind in "iuf"
-        and not vector.flags.contiguous
-    }
-    for start in range(0, max(map(len, strided.values()), default=0), BLOCK_ROWS):
-        for name, line in strided.items():
-            line[start : start + BLOCK_ROWS] = columns[name][start : start + BLOCK_ROWS]
-    return strided
-
-
-def _encode(
-    name: str, vector: Vector, present: Flags, out: Floats, orders: dict[str, Any], *, chosen: bool
-) -> Feature:
-    """Fill `out` and describe it. Only the rows that count decide the description."""
-    column = read_levels(name, vector) if chosen else read_column(name, vector)
-    if isinstance(column, Levels):
-        column = in_order(name, column, orders[name]) if name in orders else column
-        levels = _encode_levels(name, column, present, out, chosen=chosen)
-        if levels or chosen:
-            gaps = bool(np.isnan(out[present]).any())
-            return Feature(
-                name=name,
-                kind="categorical",
-                levels=levels,
-                has_missing=gaps,
-                ordered=column.ordered,
-            )
-    else:
-        np.add(column.values, 0.0, out=out)  # Turns -0.0 into 0.0.
-    odd = np.flatnonzero(~np.isfinite(out))
-    if len(infinite := odd[np.isinf(out[odd])]):
-        raise BadValueError(
-            f"Column {name!r} is infinite in row {infinite[0]}: {out[infinite[0]]}. "
-            "Replace it with a number, or with NaN for missing."
-        )
-    gaps = bool(present[odd].any())
-    if isinstance(column, Instants) and len(odd) < len(out):
-        return Feature(name=name, kind="datetime", time_zone=column.time_zone, has_missing=gaps)
-    mistakes.review_numbers(name, out)
-    return Feature(name=name, kind="numeric", has_missing=gaps)
-
-
-def _encode_levels(
-    name: str, column: Levels, present: Flags, out: Floats, *, chosen: bool
-) -> tuple[Any, ...]:
-    used = used_levels(column, present) | column.ordered
-    limits.require_within(
-        int(used.sum()), limits.MAX_LEVELS, f"Levels of column {name!r}", "Group them, or drop it."
-    )
-    code_of: dict[Any, int] = {}
-    recoded = [
-        code_of.setdefault(as_level(level), len(code_of)) if is_used else np.nan
-        for level, is_used in zip(column.levels, used.tolist(), strict=True)
-    ]
-    out[:] = lookup(recoded, column.codes)
-    levels = tuple(code_of)
-    if infinite := [level for level in (np.inf, -np.inf) if level in code_of]:
-        raise BadValueError(f"Column {name!r} is infinite: {infinite[0]}. Replace it with NaN.")
-    known = int(np.count_nonzero(column.codes >= 0))
-    mistakes.review_levels(name, levels, known, chosen=chosen or column.declared)
-    return levels
+def Named(name: Any, vector: Any) -> dict[Any, Any]:
+    """Return a target with a name."""
+    return {name: vector}

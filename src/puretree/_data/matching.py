@@ -1,7 +1,7 @@
 """Later tables and rows, matched to the schema that a tree was grown with."""
 
 import math
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,16 +17,18 @@ from puretree._data.columns import (
     read_levels,
 )
 from puretree._data.dataset import Dataset, arrays_of, column_of, decode, target_numbers
-from puretree._data.mistakes import warn_of_unseen
-from puretree._data.tables import TableLike, default_names, named_cells, no_such_column, read_table
-from puretree._errors import BadTypeError, BadValueError, brief, warn
+from puretree._data.mistakes import review_later_labels, warn_of_lost, warn_of_unseen
+from puretree._data.sources import require_column, sources
+from puretree._data.tables import TableLike, default_names, read_table
+from puretree._errors import BadTypeError
 from puretree._tree.cells import (
-    as_level,
-    level_codes,
-    level_key,
+    LevelIndex,
+    misspelling_of,
+    named_cells,
     not_a_scalar,
     ordered_value,
     plain,
+    read_text,
     require_family,
 )
 from puretree._tree.schema import Feature, Schema, features_by_name
@@ -41,28 +43,50 @@ class Matched(NamedTuple):
 
 
 def match_table(X: TableLike | Dataset, schema: Schema, needed: Sequence[Feature]) -> Matched:
-    matrix = None
+    """Encode the `needed` features of a table as they were in training."""
+    matrix, keyed = None, False
     if isinstance(X, Dataset):
         theirs = features_by_name(X.schema)
         columns, length, named = {name: at for at, name in enumerate(theirs)}, len(X), True
     else:
-        columns, length, named, matrix = read_table(X)
+        columns, length, named, matrix, keyed = read_table(X)
     if not (length or columns):
         return Matched([np.empty(0) for _ in needed], 0)
-    source = _sources(list(columns), schema, named=named)
+    source = sources(list(columns), schema, named=named)
     unseen: dict[str, list[Any]] = {}
     encoded = []
     for feature in needed:
         if feature.name not in source:
-            raise no_such_column(feature.name, list(columns), "for the tree to test")
+            require_column(feature.name, columns, schema, keyed=keyed)
+            encoded.append(np.full(length, np.nan))
+            continue
         name = source[feature.name]
         if isinstance(X, Dataset):
             encoded.append(_recode(column_of(X, columns[name]), theirs[name], feature, unseen))
         else:
             read = read_levels if feature.kind == "categorical" else read_column
             encoded.append(_conform(read(name, columns[name]), feature, unseen))
+    if keyed:
+        _require_one_spelling(columns, schema, needed)
     warn_of_unseen(unseen)
+    if not (isinstance(X, Dataset) and X.schema.features == schema.features):
+        warn_of_lost(
+            [pair for pair in zip(needed, encoded, strict=True) if pair[0].name not in unseen]
+        )
     return Matched(encoded, length, matrix if all(x.kind == "numeric" for x in needed) else None)
+
+
+def _require_one_spelling(
+    columns: dict[str, Any], schema: Schema, needed: Sequence[Feature]
+) -> None:
+    """Refuse mappings of which some misspell a key, as each would be refused alone."""
+    strays = columns.keys() - features_by_name(schema).keys()
+    for name in (feature.name for feature in needed if feature.name in columns):
+        if (other := misspelling_of(name, strays)) and any(
+            ours is None and theirs is not None
+            for ours, theirs in zip(columns[name], columns[other], strict=True)
+        ):
+            require_column(name, [other], schema, keyed=False)
 
 
 def match_classes(data: Dataset, classes: tuple[Any, ...]) -> Ints:
@@ -73,14 +97,13 @@ def match_classes(data: Dataset, classes: tuple[Any, ...]) -> Ints:
         if codes is not None
         else read_levels(data.schema.target, target_numbers(data))
     )
-    known = level_codes(classes)
-    found = np.array([*(known.get(level_key(x), -1) for x in labels.levels), -1])
-    if (found < 0).all():
-        warn(
-            f"None of the labels of {data.schema.target!r} ({brief(labels.levels)}) is a class of "
-            f"the tree ({brief(classes)}), so every row counts as wrong. Spell them alike."
+    found = list(map(LevelIndex(classes).find, labels.levels))
+    unknown = [label for label, code in zip(labels.levels, found, strict=True) if code is None]
+    if unknown:
+        review_later_labels(
+            data.schema.target, unknown, classes, none_known=len(unknown) == len(found)
         )
-    return found[labels.codes]
+    return np.array([*(-1 if code is None else code for code in found), -1])[labels.codes]
 
 
 class RowReader:
@@ -92,7 +115,7 @@ class RowReader:
         self.names = [feature.name for feature in needed]
         place = {feature.name: position for position, feature in enumerate(schema.features)}
         self.places = [place[name] for name in self.names]
-        self.codes = [level_codes(feature.levels) for feature in needed]
+        self.indexes = [LevelIndex(feature.levels) for feature in needed]
 
     def cells(self, row: Any) -> list[Any]:
         """Pick the needed cells out of a mapping or a sequence, as they are."""
@@ -106,21 +129,25 @@ class RowReader:
         elif type(row) in (list, tuple) and len(row) == len(self.schema.features):
             return [row[place] for place in self.places]
         named, values = _read_row(row)
-        source = _sources(list(values), self.schema, named=named)
-        if absent := [name for name in self.names if name not in source]:
-            raise no_such_column(absent[0], list(values), "for the tree to test")
-        return [values[source[name]] for name in self.names]
+        source = sources(list(values), self.schema, named=named)
+        for name in self.names:
+            if name not in source:
+                require_column(name, values, self.schema, keyed=isinstance(row, Mapping))
+        return [values[source[name]] if name in source else None for name in self.names]
 
     def encode(self, cell: Any, column: int, unseen: dict[str, list[Any]]) -> float:
         """Encode a cell of `needed[column]`, noting an unseen level."""
-        feature, value = self.needed[column], plain(cell)
+        feature = self.needed[column]
+        if type(cell) is str and (code := self.indexes[column].exact.get(cell)) is not None:
+            return float(code)
+        value = plain(cell)
         if feature.kind != "categorical":
             return ordered_value(value, feature)
         if isinstance(value, list | dict | set | np.ndarray):
             raise not_a_scalar(feature.name, value)
         if value is None:
             return math.nan
-        code = self.codes[column].get(level_key(as_level(value)))
+        code = self.indexes[column].find(value)
         if code is None:
             unseen[feature.name] = [value]
         return math.nan if code is None else float(code)
@@ -138,25 +165,6 @@ def _read_row(row: Any) -> tuple[bool, dict[str, Any]]:
     if cells is not None:
         return True, {str(name): value for name, value in cells.items()}
     return False, dict(zip(default_names(len(row)), row, strict=True))
-
-
-def _sources(given: list[str], schema: Schema, *, named: bool) -> dict[str, str]:
-    """Map features to a table's columns: by name, or by position if it has no real names."""
-    wanted = [feature.name for feature in schema.features]
-    is_numbered = given == [str(position) for position in range(len(wanted))]  # As pandas does.
-    if named and (not is_numbered or set(given) == set(wanted)):
-        return {name: name for name in given}
-    if named and not set(given).isdisjoint(wanted):
-        raise BadValueError(
-            f"The tree's features are {brief(wanted)}, but the columns are {brief(given)}, which "
-            "could be names or positions. Name them as in training, or pass an array."
-        )
-    if len(given) != len(wanted):
-        raise BadValueError(
-            f"The tree has {len(wanted)} features, but got {len(given)} unnamed columns. "
-            "Pass every feature in training order, or pass named columns."
-        )
-    return dict(zip(wanted, given, strict=True))
 
 
 def _recode(values: Floats, old: Feature, new: Feature, unseen: dict[str, list[Any]]) -> Floats:
@@ -185,18 +193,18 @@ def _conform(column: Column, feature: Feature, unseen: dict[str, list[Any]]) -> 
     occurs = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
     levels = [level if count else None for level, count in zip(column.levels, occurs, strict=True)]
     if feature.kind != "categorical":
-        # Digits become text because of some other cell, which is the one to name.
-        for text in sorted((x for x in levels if isinstance(x, str)), key=_has_digit)[:1]:
-            ordered_value(text, feature)
-        return lookup([ordered_value(level, feature) for level in levels], column.codes)
-    known = level_codes(feature.levels)
-    codes = [math.nan if x is None else known.get(level_key(as_level(x)), math.nan) for x in levels]
-    if new := [
-        x for x, code in zip(levels, codes, strict=True) if x is not None and math.isnan(code)
-    ]:
+        return lookup(_ordered_values(levels, column.codes, feature), column.codes)
+    index = LevelIndex(feature.levels)
+    codes = [None if level is None else index.find(level) for level in levels]
+    if new := [x for x, code in zip(levels, codes, strict=True) if x is not None and code is None]:
         unseen[feature.name] = new
-    return lookup(codes, column.codes)
+    return lookup([math.nan if code is None else code for code in codes], column.codes)
 
 
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
+def _ordered_values(levels: list[Any], codes: Ints, feature: Feature) -> list[float]:
+    """Read the values of a number or date column that came as text, or blame the first bad row."""
+    unread = [isinstance(level, str) and read_text(level) is None for level in levels]
+    if any(unread):
+        row = int(np.array([*unread, False])[codes].argmax())
+        ordered_value(levels[codes[row]], feature, f" in row {row}")
+    return [ordered_value(level, feature) for level in levels]

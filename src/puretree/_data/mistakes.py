@@ -1,54 +1,37 @@
 """Warnings for what is probably a mistake in a table: at most one for each column."""
 
 import re
-import sys
-import unicodedata
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from puretree._arrays import Floats
+from puretree._data.spellings import is_placeholder, twins
 from puretree._errors import brief, warn
-from puretree._tree.cells import family
+from puretree._tree.cells import family, read_text
+from puretree._tree.schema import Feature
 
-_PLACEHOLDERS = frozenset(
-    {
-        "",
-        "?",
-        "??",
-        ".",
-        "-",
-        "--",
-        "\u2013",
-        "\u2014",
-        "na",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "nan",
-        "null",
-        "<na>",
-        "\\n",
-    }
-)
 # Digits as people type them: with a sign, currency, grouping, a decimal comma or a percent sign.
 _NUMBER = re.compile(
     r"['(]?[-+\u2212]?[$€£¥]?\s?[-+\u2212]?(?:\d+(?:[.,'\u2019\s]\d+)*[.,]?|[.,]\d+)(?:e[-+]?\d+)?\s?[%$€£¥]?[-)]?",
     re.IGNORECASE,
 )
-_PYTHON_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
 _DATE = re.compile(
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/. ])(?:\d\d?|[A-Za-z]{3,9})\1(?:\d{4}|\d\d)"
     r"|[A-Za-z]{3,9} \d\d?, \d{4})(?:[ T]\d\d?:\d\d.*)?"
 )
-_ID_NAME = re.compile(r"(?i:id|index|row|unnamed: 0|.*[ _]id)|.*[a-z]I[dD]")
+_ID_NAME = re.compile(r"(?i:id|idx|index|row|.*[ _.]id)|.*[a-z]I[dD]")
+# What R, pandas and Polars call a saved index.
+_INDEX_NAME = re.compile(
+    r"(?i:row[ _.]?(names?|id|nr|num|number))|Unnamed: 0(\.\d)?|__index_level_0__|level_0|\.\.\.1|"
+)
 _FEW_LEVELS = 10
 _FEWEST_IDS = 20  # Fewer distinct values than this prove nothing.
+_FEWEST_ROWS = 3
 
 
-def review_levels(name: str, levels: Sequence[Any], rows: int, *, chosen: bool) -> None:
+def review_levels(what: str, name: str, levels: Sequence[Any], rows: int, *, chosen: bool) -> None:
     """Warn about a column of categories; `chosen` if the user asked for it to be one."""
     texts = [level for level in levels if isinstance(level, str)]
     keep = f" If they are categories, pass categorical=[{name!r}]."
@@ -56,21 +39,75 @@ def review_levels(name: str, levels: Sequence[Any], rows: int, *, chosen: bool) 
     if not chosen:
         suspicion = _misread(texts, levels) or _all_distinct(levels, rows) or _placeholders(texts)
     if suspicion:
-        warn(f"Column {name!r} {suspicion}{keep}")
-    elif suspicion := _near_twins(texts) or _padded(texts):
-        warn(f"Column {name!r} {suspicion}")
+        warn(f"{what} {suspicion}{keep}")
+    elif suspicion := _near_twins(levels) or _padded(texts):
+        warn(f"{what} {suspicion}")
 
 
-def review_classes(name: str, classes: Sequence[Any], *, chosen: bool) -> None:
-    """Warn about a target. Labels such as "1" and "2" are ordinary, so they pass."""
-    ordinary = all(isinstance(label, str) and label.lstrip("+-").isdecimal() for label in classes)
-    review_levels(name, classes, sys.maxsize, chosen=chosen or ordinary)
+def review_classes(name: str, classes: Sequence[Any], rows: int, *, chosen: bool) -> None:
+    """Warn about a target that holds text. A few labels such as "1" and "2" are ordinary."""
+    texts = [label for label in classes if isinstance(label, str)]
+    is_coded = len(classes) < _FEWEST_IDS and all(x.lstrip("+-").isdecimal() for x in texts)
+    if texts:
+        ordinary = is_coded and len(texts) == len(classes)
+        review_levels(
+            f"Column {name!r} (the target)", name, classes, rows, chosen=chosen or ordinary
+        )
 
 
-def review_numbers(name: str, values: Floats) -> None:
+def review_later_labels(
+    name: str, unknown: Sequence[Any], classes: Sequence[Any], *, none_known: bool
+) -> None:
+    """Warn about labels that are no class of the tree, unless they may really be new classes."""
+    if none_known:
+        warn(
+            f"None of the labels of {name!r} ({brief(unknown)}) is a class of the tree "
+            f"({brief(classes)}), so every row counts as wrong. Spell them alike."
+        )
+        return
+    alike = {x for group in twins([*classes, *unknown]) if group[0] in classes for x in group}
+    if odd := [label for label in unknown if label in alike or is_placeholder(label)]:
+        warn(
+            f"The target {name!r} has {brief(odd)}, which the tree's classes ({brief(classes)}) "
+            "do not, so those rows count as wrong. Spell them alike, or drop the rows."
+        )
+
+
+def review_whole_numbers(name: str, values: Floats) -> None:
     """Warn about a column that is named like a row id and behaves like one."""
-    if _ID_NAME.fullmatch(name) and _FEWEST_IDS <= len(values) == len(np.unique(values)):
-        warn(f"Column {name!r} looks like a row id, which says nothing about new rows. Drop it.")
+    if name == "X":  # R's name for row names, but also anyone's for a coordinate.
+        is_named = (
+            len(values) >= _FEWEST_ROWS and values.min() >= 0 and values.max() <= 2 * len(values)
+        )
+    else:
+        fewest = _FEWEST_ROWS if _INDEX_NAME.fullmatch(name) else _FEWEST_IDS
+        is_named = len(values) >= fewest and bool(
+            _INDEX_NAME.fullmatch(name) or _ID_NAME.fullmatch(name)
+        )
+    if is_named and len(np.unique(values)) == len(values):
+        warn(
+            f"Column {name!r} looks like a row id, which says nothing about new rows. "
+            f"Leave it out with drop=[{name!r}]."
+        )
+
+
+def review_index(X: Any, vectors: Mapping[str, Any]) -> None:
+    """Warn of pandas objects that have the same index labels in different orders."""
+    parts = {f"column {k!r}": v for k, v in X.items()} if isinstance(X, Mapping) else {"X": X}
+    indexes = [
+        (what, part.index)
+        for what, part in {**parts, **vectors}.items()
+        if hasattr(getattr(part, "index", None), "isin")
+    ]
+    for what, index in indexes[1:]:
+        first, ours = indexes[0]
+        if not index.equals(ours) and index.isin(ours).all() and ours.isin(index).all():
+            warn(
+                f"The index of {what} has the same labels as that of {first}, in another order. "
+                "Rows are still matched by position. To match them by label, reorder it with "
+                ".loc[X.index]; if the positions are right, pass .to_numpy()."
+            )
+            return
 
 
 def review_names(names: Sequence[str]) -> None:
@@ -90,9 +127,26 @@ def warn_of_unseen(unseen: dict[str, list[Any]]) -> None:
         )
 
 
+def warn_of_lost(columns: Sequence[tuple[Feature, Floats]]) -> None:
+    """Warn of columns that were complete in training, and now have no value at all."""
+    lost = [
+        feature.name
+        for feature, values in columns
+        if not feature.has_missing
+        and len(values) >= _FEWEST_ROWS
+        and np.isnan(values[0])
+        and np.isnan(values).all()
+    ]
+    if lost:
+        warn(
+            f"Every value is missing in {brief(lost)}, which the tree tests, though none was in "
+            "training. Check the join, mapping or conversion that made the column."
+        )
+
+
 def _misread(texts: list[str], levels: Sequence[Any]) -> str | None:
     """Recognise numbers or dates that a few odd cells, or their spelling, turned into text."""
-    meant = [text.strip() for text in texts if text.strip().casefold() not in _PLACEHOLDERS]
+    meant = [text.strip() for text in texts if not is_placeholder(text)]
     if len(meant) > _FEW_LEVELS:  # Many values that end alike, as "38.6 mm" does, have a unit.
         unit = re.split(r"\d", meant[0])[-1]
         meant = [text.removesuffix(unit) for text in meant]
@@ -109,7 +163,7 @@ def _misread(texts: list[str], levels: Sequence[Any]) -> str | None:
         texts
         and sum(bool(_NUMBER.fullmatch(text)) for text in meant) + others.count("number") > half
     ):
-        odd_ones = [text for text in texts if not _PYTHON_NUMBER.fullmatch(text.strip())]
+        odd_ones = [text for text in texts if read_text(text) is None]
         odd_ones.sort(key=lambda text: bool(_NUMBER.fullmatch(text.strip())))
         return (
             f"looks like numbers, but {brief(odd_ones or texts, 3)} made it text, so it is treated "
@@ -128,7 +182,7 @@ def _all_distinct(levels: Sequence[Any], rows: int) -> str | None:
 
 
 def _placeholders(texts: list[str]) -> str | None:
-    found = [text for text in texts if text.strip().casefold() in _PLACEHOLDERS]
+    found = [text for text in texts if is_placeholder(text)]
     if not found or (found == ["-"] and "+" in texts):
         return None
     return (
@@ -137,15 +191,12 @@ def _placeholders(texts: list[str]) -> str | None:
     )
 
 
-def _near_twins(texts: list[str]) -> str | None:
-    groups = defaultdict(list)
-    for text in texts:
-        groups[" ".join(unicodedata.normalize("NFKC", text).casefold().split())].append(text)
-    twins = [text for group in groups.values() if len(group) > 1 for text in group]
-    if not twins:
+def _near_twins(levels: Sequence[Any]) -> str | None:
+    found = [level for group in twins(levels) for level in group]
+    if not found:
         return None
     return (
-        f"has levels that differ only in case, spaces or encoding: {brief(twins)}. "
+        f"has levels that look like spellings of one: {brief(found)}. "
         "They are kept apart; spell them alike if they mean the same."
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from puretree._data.columns import Levels
 from puretree._errors import BadTypeError, BadValueError, brief, warn
-from puretree._tree.cells import as_level, level_codes, level_key, plain
+from puretree._tree.cells import LevelIndex, as_level, plain
 
 _GRADE = re.compile(r"[A-Ha-h]?\d*")
 
@@ -20,8 +20,8 @@ def in_order(name: str, column: Levels, order: Any) -> Levels:
             return column._replace(declared=True, ordered=True)
         order = _guessed_order(name, column.levels)
     levels = _read_order(name, order)
-    known = level_codes(tuple(levels))
-    codes = np.array([*(known.get(level_key(as_level(x)), -1) for x in column.levels), -1])
+    found = map(LevelIndex(levels).find, column.levels)
+    codes = np.array([*(-1 if code is None else code for code in found), -1])
     if len(strays := np.unique(column.codes[(codes[column.codes] < 0) & (column.codes >= 0)])):
         raise BadValueError(
             f"Column {name!r} holds {brief([column.levels[code] for code in strays])}, which "

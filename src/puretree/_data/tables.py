@@ -1,6 +1,7 @@
 """A table of any shape or library's, as named columns that are not yet read."""
 
 import difflib
+import math
 import os
 import sys
 from collections import Counter
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 
 from puretree._arrays import Floats
 from puretree._data.columns import Vector
-from puretree._data.limits import MAX_ROWS, require_within
+from puretree._data.limits import MAX_ROWS, MAX_SPARSE_CELLS, require_within
 from puretree._errors import BadTypeError, BadValueError, brief
+from puretree._tree.cells import named_cells
 
 # A pandas, Polars or Arrow table, a 2-D array, rows (lists or dicts) or a dict of columns.
 TableLike: TypeAlias = Any
@@ -26,6 +28,7 @@ class Table(NamedTuple):
     length: int
     named: bool
     matrix: Floats | None = None  # The table itself, if it is an array that kernels can read.
+    keyed: bool = False  # Whether its rows are mappings, which may leave out a missing value.
 
 
 def default_names(count: int) -> list[str]:
@@ -37,7 +40,11 @@ def read_table(table: TableLike) -> Table:
     if isinstance(table, str | bytes | os.PathLike):
         raise BadTypeError(f"X={table!r} is not a table. Read a file with pandas or Polars first.")
     if hasattr(table, "toarray"):
-        raise BadTypeError("X is a sparse matrix. Pass X.toarray(): zeros are values to a tree.")
+        remedy = (
+            "Leave columns unencoded, since a tree takes categories as they are, or use fewer rows."
+        )
+        require_within(math.prod(table.shape), MAX_SPARSE_CELLS, "Cells of sparse X", remedy)
+        return _from_array(table.toarray())
     if isinstance(table, Mapping):
         vectors = [read_vector(f"Column {name!r}", column) for name, column in table.items()]
         return _assemble(list(table), vectors)
@@ -79,20 +86,6 @@ def read_vector(what: str, vector: Any) -> Vector:
             f"not {type(vector).__name__}.{hint}"
         )
     return _listed(vector)
-
-
-def named_cells(row: Any) -> Mapping[Any, Any] | None:
-    """Return a row's cells by name if it has names: a mapping, series, record or named tuple."""
-    if type(row) in (list, tuple):
-        return None
-    if isinstance(row, Mapping):
-        return row
-    if hasattr(row, "_fields"):
-        return dict(zip(row._fields, row, strict=True))
-    names = (
-        row.keys() if hasattr(row, "keys") else getattr(getattr(row, "dtype", None), "names", None)
-    )
-    return None if names is None else {name: row[name] for name in names}
 
 
 def no_such_column(name: str, names: Sequence[str], purpose: str) -> BadValueError:
@@ -155,7 +148,8 @@ def _from_rows(rows: list[Any]) -> Table:
     records = [cells for row in rows if (cells := named_cells(row)) is not None]
     if rows and len(records) == len(rows):
         names = list({name: None for record in records for name in record})
-        return _assemble(names, [[x.get(name) for x in records] for name in names], len(rows))
+        table = _assemble(names, [[x.get(name) for x in records] for name in names], len(rows))
+        return table._replace(keyed=isinstance(rows[0], Mapping))
     for number, row in enumerate(rows):
         if type(row) is not list and (
             isinstance(row, str | bytes | Mapping | Set) or not hasattr(row, "__len__")

@@ -1,26 +1,50 @@
 """Reading the target and the weights."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from puretree._arrays import Flags, Floats, Ints
 from puretree._data import limits, mistakes
-from puretree._data.columns import Levels, Numbers, Vector, lookup, read_column, read_levels
+from puretree._data.columns import (
+    Levels,
+    Numbers,
+    Vector,
+    are_multiples,
+    lookup,
+    read_column,
+    read_levels,
+)
 from puretree._errors import BadTypeError, BadValueError
-from puretree._tree.cells import as_number, family
+from puretree._tree.cells import as_number, family, read_text
+
+# The rows of positive weight: a mask or, if that is all of them, a slice, which copies nothing.
+Present: TypeAlias = Flags | slice
 
 
-def used_levels(column: Levels, present: Flags) -> Flags:
-    """Say which levels occur in the rows that count. A row of weight 0 is no row."""
-    return np.bincount(column.codes[present] + 1, minlength=len(column.levels) + 1)[1:] > 0
+def used_levels(column: Levels, present: Present) -> Flags:
+    """Say which levels occur in the rows that are present. A row of weight 0 is no row."""
+    used = np.zeros(len(column.levels) + 1, np.bool_)  # The last is for code -1.
+    used[column.codes[present]] = True
+    return used[:-1]
 
 
 def read_weights(name: str, vector: Vector, role: str = "weights") -> Floats:
     column = read_column(name, vector)
-    weights = _as_numbers(column) if isinstance(column, Levels) else column.values.copy()
-    if weights is None or not isinstance(column, Numbers | Levels):
-        raise BadTypeError(f"The {role} {name!r} must be numbers, but start with {vector[0]!r}.")
+    if isinstance(column, Levels):
+        levels = [read_text(x) if isinstance(x, str) else x for x in column.levels]
+        fits = [family(level) in ("boolean", "number") for level in levels]
+        unfit = ~np.array([*fits, True])[column.codes]
+        values = [as_number(x) if fit else np.nan for x, fit in zip(levels, fits, strict=True)]
+        weights = lookup(values, column.codes)
+    else:
+        weights, unfit = column.values.copy(), np.array([not isinstance(column, Numbers)])
+    if unfit.any():
+        row = int(unfit.argmax())
+        raise BadTypeError(
+            f"The {role} {name!r} must be numbers, but row {row} has {vector[row]!r}. Convert "
+            "them, or read the file with decimal= or thousands=."
+        )
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))):
         raise BadValueError(
             f"The {role} {name!r} must be finite and not negative, but row {bad[0]} has "
@@ -50,7 +74,7 @@ def read_counts(name: str, vector: Vector) -> Ints:
 
 
 def read_target(
-    name: str, vector: Vector, present: Flags, *, chosen: bool
+    name: str, vector: Vector, present: Present, *, chosen: bool
 ) -> tuple[tuple[Any, ...], Ints | None, Floats | None]:
     """Return the classes, each row's class and each row's number, as far as they make sense.
 
@@ -60,26 +84,35 @@ def read_target(
     numbers = _as_numbers(column) if isinstance(column, Levels) else column.values + 0.0
     absent = column.codes < 0 if isinstance(column, Levels) else np.isnan(column.values)
     require_present(name, absent)
-    if numbers is not None and np.isinf(numbers).any():
-        row = np.isinf(numbers).argmax()
-        raise BadValueError(f"The target {name!r} is infinite in row {row}. Drop that row.")
-    if not isinstance(column, Numbers | Levels):
-        numbers = None
-    elif numbers is not None and np.abs(numbers).max() > limits.MAX_TARGET:
-        raise BadValueError(
-            f"The target {name!r} holds {np.abs(numbers).max():g}, past the limit of "
-            f"{limits.MAX_TARGET:g}. Rescale it."
-        )
-    if isinstance(column, Numbers) and not chosen and not _could_be_classes(column.values[present]):
+    numbers = numbers if isinstance(column, Numbers | Levels) else None
+    if numbers is not None:
+        _require_moderate(name, numbers)
+    is_number = isinstance(column, Numbers) and not chosen
+    if is_number and numbers is not None and not are_multiples(numbers[present], 1, 1):
         return (), None, numbers
     labels = column if isinstance(column, Levels) else read_levels(name, vector)
     used = used_levels(labels, present)
+    if is_number and used.sum() > limits.MAX_CLASSES:
+        return (), None, numbers
     classes = tuple(label for label, is_used in zip(labels.levels, used, strict=True) if is_used)
     limits.require_within(
         len(classes), limits.MAX_CLASSES, f"Classes of the target {name!r}", "Group them."
     )
-    mistakes.review_classes(name, classes, chosen=chosen or labels.declared)
-    return classes, np.where(used, np.cumsum(used) - 1, -1)[labels.codes], numbers
+    mistakes.review_classes(name, classes, len(labels.codes), chosen=chosen or labels.declared)
+    codes = labels.codes if used.all() else np.where(used, np.cumsum(used) - 1, -1)[labels.codes]
+    return classes, codes, numbers
+
+
+def _require_moderate(name: str, numbers: Floats) -> None:
+    largest = max(-numbers.min(), numbers.max())
+    if largest == np.inf:
+        row = np.isinf(numbers).argmax()
+        raise BadValueError(f"The target {name!r} is infinite in row {row}. Drop that row.")
+    if largest > limits.MAX_TARGET:
+        raise BadValueError(
+            f"The target {name!r} holds {largest:g}, past the limit of {limits.MAX_TARGET:g}. "
+            "Rescale it."
+        )
 
 
 def require_present(name: str, absent: Flags) -> None:
@@ -88,10 +121,6 @@ def require_present(name: str, absent: Flags) -> None:
             f"The target {name!r} is missing in {absent.sum():,} of {len(absent):,} rows, first in "
             f"row {absent.argmax()}. Drop those rows, or fill them in."
         )
-
-
-def _could_be_classes(values: Floats) -> bool:
-    return bool((values == np.floor(values)).all()) and len(np.unique(values)) <= limits.MAX_CLASSES
 
 
 def _as_numbers(column: Levels) -> Floats | None:

@@ -7,7 +7,7 @@ import functools
 import math
 import numbers
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -112,6 +112,20 @@ def _alias(level: Any) -> Any:
     return read_text(level) if isinstance(level, str) else None
 
 
+def named_cells(row: Any) -> Mapping[Any, Any] | None:
+    """Return a row's cells by name if it has names: a mapping, series, record or named tuple."""
+    if type(row) in (list, tuple):
+        return None
+    if isinstance(row, Mapping):
+        return row
+    if hasattr(row, "_fields"):
+        return dict(zip(row._fields, row, strict=True))
+    names = (
+        row.keys() if hasattr(row, "keys") else getattr(getattr(row, "dtype", None), "names", None)
+    )
+    return None if names is None else {name: row[name] for name in names}
+
+
 def misspelling_of(name: str, keys: Iterable[Any]) -> str | None:
     """Return a key that differs from a column's name only in case, spaces or punctuation."""
     wanted = _letters(name)
@@ -181,6 +195,8 @@ def ordered_value(value: Any, feature: Feature, where: str = "") -> float:
     """Encode a plain cell of a numeric or datetime feature. Text counts as what it spells."""
     if value is None:
         return math.nan
+    if type(value) in (float, int) and feature.kind == "numeric":
+        return as_number(value)
     found, meant = family(value), value
     if found == "text" and (spelled := read_text(str(value))) is not None:
         found, meant = family(spelled), spelled

@@ -19,11 +19,17 @@ def fish() -> Dataset:
     return dataset(_read("fish", int, "no surfacing", "flippers"), "fish", categorical=True)
 
 
-def watermelon() -> Dataset:
+def watermelon(*, english: bool = False) -> Dataset:
     """Return 17 watermelons, and whether each is good: six categories and two numbers.
 
     From 周志华 (Zhou Zhihua), 《机器学习》 (*Machine Learning*, 2016), table 4.3, "watermelon 3.0".
+    Names and levels are the book's, in Chinese, unless `english` is set.
+
+    >>> watermelon(english=True).rows()[0]["texture"]
+    'clear'
     """
+    if english:
+        return dataset(_read("watermelon_english", float, "density", "sugar"), "good")
     return dataset(_read("watermelon", float, "密度", "含糖率"), "好瓜")
 
 

@@ -1,0 +1,135 @@
+"""From the user's columns to encoded cells, and the `Feature` that describes each."""
+
+from collections.abc import Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from puretree._arrays import BLOCK_ROWS, Floats
+from puretree._data import limits, mistakes
+from puretree._data.columns import (
+    Instants,
+    Levels,
+    Vector,
+    are_multiples,
+    lookup,
+    read_column,
+    read_levels,
+)
+from puretree._data.ordering import in_order
+from puretree._data.targets import Present, used_levels
+from puretree._errors import BadValueError
+from puretree._tree.cells import as_level
+from puretree._tree.schema import Feature
+
+_DECIMALS = range(7)
+_TIME_STEPS = (86_400e6, 3_600e6, 60e6, 1e6, 1e3, 1.0)  # From a day to a microsecond.
+
+
+def encode_features(
+    columns: dict[str, Vector], present: Present, chosen: Set[str], orders: Mapping[str, Any]
+) -> tuple[tuple[Feature, ...], Floats]:
+    """Return the features and their cells. Only the rows that are present decide a `Feature`."""
+    cells = np.empty((len(columns), len(next(iter(columns.values())))))
+    lines = dict(zip(columns, cells, strict=True))
+    copied = _copy_strided({name: columns[name] for name in columns if name not in chosen}, lines)
+    features = []
+    for name, line in lines.items():
+        column = (read_levels if name in chosen else read_column)(
+            name, line if name in copied else columns[name]
+        )
+        if isinstance(column, Levels):
+            column = in_order(name, column, orders[name]) if name in orders else column
+            feature = _categorical(name, column, line, present, chosen=name in chosen)
+            if feature.levels or name in chosen:
+                features.append(feature)
+                continue
+        elif name not in copied:
+            np.add(column.values, 0.0, out=line)  # Turns -0.0 into 0.0.
+        features.append(_continuous(name, line, present, column))
+    return tuple(features), cells
+
+
+def _copy_strided(columns: dict[str, Vector], lines: dict[str, Floats]) -> Set[str]:
+    """Copy the columns of a row-major array a block of rows at a time, reading its memory once."""
+    strided = {
+        name: vector
+        for name, vector in columns.items()
+        if isinstance(vector, np.ndarray)
+        and vector.dtype.kind in "iuf"
+        and not vector.flags.contiguous
+    }
+    for start in range(0, max(map(len, strided.values()), default=0), BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        for name, vector in strided.items():
+            np.add(vector[block], 0.0, out=lines[name][block])
+    return strided.keys()
+
+
+def _continuous(name: str, line: Floats, present: Present, column: object) -> Feature:
+    values = line[present]
+    low, high = float(values.min()), float(values.max())
+    if has_missing := bool(np.isnan(low)):
+        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if np.isinf([low, high] if len(values) == len(line) else line).any():
+        row = np.isinf(line).argmax()
+        raise BadValueError(
+            f"Column {name!r} is infinite in row {row}: {line[row]}. "
+            "Replace it with a number, or with NaN for missing."
+        )
+    if np.isnan(low):
+        return Feature(name=name, kind="numeric", has_missing=True)
+    zone, is_dated = getattr(column, "time_zone", None), isinstance(column, Instants)
+    step = _time_step(values) if is_dated else _decimal_step(values, max(-low, high))
+    if step == 1 and not is_dated:
+        mistakes.review_whole_numbers(name, line)
+    return Feature(
+        name=name,
+        kind="datetime" if is_dated else "numeric",
+        time_zone=zone,
+        has_missing=has_missing,
+        span=(low, high),
+        step=step,
+    )
+
+
+def _decimal_step(values: Floats, largest: float) -> float | None:
+    """Return 1, 0.1, 0.01 or so, if every value is written with that few decimals."""
+    for scale in (10.0**decimals for decimals in _DECIMALS):
+        # Past 2**53 every float is whole, which says nothing.
+        if largest * scale <= 2**53 and are_multiples(values, 1.0, scale):
+            return 1 / scale
+    return None
+
+
+def _time_step(values: Floats) -> float | None:
+    return next((step for step in _TIME_STEPS if are_multiples(values, step, 1.0)), None)
+
+
+def _categorical(
+    name: str, column: Levels, line: Floats, present: Present, *, chosen: bool
+) -> Feature:
+    """Fill `line` with the codes of the levels that occur or, if they are ordered, of them all."""
+    used = used_levels(column, present) | column.ordered
+    limits.require_within(
+        int(used.sum()), limits.MAX_LEVELS, f"Levels of column {name!r}", "Group them, or drop it."
+    )
+    code_of: dict[Any, int] = {}
+    recoded = [
+        code_of.setdefault(as_level(level), len(code_of)) if is_used else np.nan
+        for level, is_used in zip(column.levels, used.tolist(), strict=True)
+    ]
+    line[:] = lookup(recoded, column.codes)
+    if infinite := [level for level in (np.inf, -np.inf) if level in code_of]:
+        raise BadValueError(f"Column {name!r} is infinite: {infinite[0]}. Replace it with NaN.")
+    known, levels = column.codes >= 0, tuple(code_of)
+    mistakes.review_levels(
+        f"Column {name!r}", name, levels, np.count_nonzero(known), chosen=chosen or column.declared
+    )
+    return Feature(
+        name=name,
+        kind="categorical",
+        levels=levels,
+        has_missing=not known[present].all(),
+        ordered=column.ordered,
+    )
