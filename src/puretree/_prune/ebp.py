@@ -8,6 +8,7 @@ import numpy as np
 from puretree._data.dataset import Dataset, require_rows
 from puretree._data.matching import match_classes
 from puretree._errors import BadValueError, brief, require_number
+from puretree._grow.policies.release8 import SLACK
 from puretree._jit import kernel, worth_compiling
 from puretree._predict.router import encode, routes_of
 from puretree._prune.ebp_kernels import (
@@ -24,8 +25,7 @@ from puretree._tree.estimates import estimated
 from puretree._tree.summaries import ClassCounts
 from puretree._tree.tree import Tree, require_classifier, table_of, with_table
 
-_SLACK = 1e-6  # J48 takes numbers this close to be equal.
-_ALLOWANCE = 0.1 + _SLACK  # It takes a simpler tree that is worse by at most this many errors.
+_ALLOWANCE = 0.1 + SLACK  # J48 takes a simpler tree that is worse by at most this many errors.
 
 
 def prune_ebp(
@@ -135,7 +135,7 @@ class _Pruning:
         """Keep a split, make it a leaf, or raise a child. Say whether to prune it again."""
         children, places = self.children(place), self.places
         as_it_is, weights = places.estimates[children].sum(), places.weights[children]
-        heaviest = children[np.flatnonzero(weights >= weights.max() - _SLACK)[-1]]
+        heaviest = children[np.flatnonzero(weights >= weights.max() - SLACK)[-1]]
         # A leaf that is raised is the node as a leaf, which is considered anyway.
         can_rise = raising and places.splits[heaviest] >= 0
         if_raised = self.raised_estimate(place, heaviest, top) if can_rise else np.inf

@@ -1,0 +1,28 @@
+"""Moving each cut to a round number, which parts the training rows just the same."""
+
+import attrs
+import numpy as np
+
+from puretree._tree.cuts import roundest_cut
+from puretree._tree.summaries import S
+from puretree._tree.tree import Tree, from_table, table_of
+
+
+def round_cuts(tree: Tree[S]) -> Tree[S]:
+    """Move each threshold to the roundest number or date in the middle half of its `gap`.
+
+    Training rows go where they went, and every cut prints exactly. A split without a gap stays.
+
+    >>> import puretree as pt
+    >>> tree = pt.cart(pt.dataset({"x": [10, 11, 137, 140]}, list("aabb")))
+    >>> tree.root.threshold, pt.round_cuts(tree).root.threshold
+    (74.0, 100.0)
+    """
+    table = table_of(tree)
+    thresholds = table.thresholds.copy()
+    for node in np.flatnonzero(~np.isnan(table.gaps[:, 0])).tolist():
+        (low, high), feature = table.gaps[node].tolist(), tree.schema.features[table.features[node]]
+        thresholds[node] = roundest_cut(float(thresholds[node]), (low, high), feature)
+    if np.array_equal(thresholds, table.thresholds, equal_nan=True):
+        return tree
+    return from_table(attrs.evolve(table, thresholds=thresholds), tree.schema)

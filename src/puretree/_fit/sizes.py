@@ -1,0 +1,77 @@
+"""The sizes that `fit` tries, and the best pruning of each."""
+
+import math
+from functools import cached_property
+from typing import Generic
+
+import numpy as np
+from attrs import frozen
+
+from puretree._arrays import Ints
+from puretree._criteria.risks import Risk, node_risks
+from puretree._edit.rounding import round_cuts
+from puretree._prune.ccp import CcpStep, WeakestLinks, weakest_links
+from puretree._prune.estimates import shrink
+from puretree._prune.size import BestPrunings, best_prunings
+from puretree._tree.summaries import S
+from puretree._tree.tree import Tree, collapse, table_of
+
+_EVERY_SIZE = 64  # Larger trees are tried at sizes a tenth apart, or time would be quadratic.
+_SPACING = 1.1
+
+
+@frozen(eq=False, slots=False)
+class Prunings(Generic[S]):
+    """What `prune_to` gives at many sizes, with the work done once."""
+
+    tree: Tree[S]
+    risk: Risk
+
+    @cached_property
+    def _small(self) -> BestPrunings:
+        return best_prunings(table_of(self.tree), node_risks(self.tree, self.risk), _EVERY_SIZE)
+
+    @cached_property
+    def _large(self) -> WeakestLinks[S]:
+        return weakest_links(self.tree, self.risk)
+
+    def leaves(self, most: int) -> Ints:
+        """Return the leaves of the best pruning with at most `most`; if large, of the best step."""
+        if most > _EVERY_SIZE:
+            step = np.count_nonzero(np.array(self._large.leaves) > most)
+            if self._large.leaves[step] > _EVERY_SIZE:
+                return np.flatnonzero(self._large.is_leaf_at(step))
+        return self._small.leaves(most)
+
+    def sizes(self, max_leaves: int | None) -> list[int]:
+        """Return the sizes to try, largest first."""
+        most = int(table_of(self.tree).is_leaf.sum())
+        most = most if max_leaves is None else min(most, max_leaves)
+        large = (most / _SPACING**i for i in range(math.ceil(math.log(most, _SPACING))))
+        wanted = {*range(1, min(most, _EVERY_SIZE) + 1), *map(int, large)}
+        return sorted({len(self.leaves(size)) for size in wanted}, reverse=True)
+
+
+@frozen(eq=False)
+class Candidates(Generic[S]):
+    """A tree for each size, shrunk by the strength that suits that size."""
+
+    prunings: Prunings[S]
+    sizes: list[int]
+    strengths: list[float]
+
+    def tree_at(self, step: int) -> Tree[S]:
+        tree, leaves = self.prunings.tree, self.prunings.leaves(self.sizes[step])
+        pruned = collapse(tree, np.bincount(leaves, minlength=len(table_of(tree))) > 0)
+        return round_cuts(shrink(pruned, self.strengths[step]))
+
+    def steps(self) -> tuple[CcpStep[S], ...]:
+        tree, risk = self.prunings.tree, self.prunings.risk
+        per_weight = node_risks(tree, risk) / table_of(tree).weights[0]
+        risks = [float(per_weight[self.prunings.leaves(size)].sum()) for size in self.sizes]
+        alphas = [0.0, *(np.diff(risks) / -np.diff(self.sizes)).tolist()]
+        figures = enumerate(zip(alphas, self.sizes, risks, self.strengths, strict=True))
+        return tuple(
+            CcpStep(alpha=alpha, leaves=size, risk=risk, shrinkage=x, trees=self, position=position)
+            for position, (alpha, size, risk, x) in figures
+        )
