@@ -4,6 +4,7 @@ import itertools
 import math
 
 import attrs
+from hypothesis import settings
 from hypothesis import strategies as st
 
 import puretree as pt
@@ -13,6 +14,8 @@ from puretree._tree.estimates import estimated
 from puretree._tree.times import to_micros
 from puretree._tree.tree import from_table, table_of
 from tests import oracle
+
+fewer_examples = settings(max_examples=settings().max_examples * 3 // 5)  # Each fills a grid.
 
 
 @st.composite

@@ -15,6 +15,7 @@ from tests.making import leaves
 from tests.questions import grid
 
 
+@grid.fewer_examples
 @given(grid.trees(), st.data())
 def test_restrict_keeps_every_answer_and_drops_every_decided_test(tree, data):
     where = data.draw(grid.wheres(tree))
@@ -46,6 +47,7 @@ def _branches_taken(tree, path, where):
     }
 
 
+@grid.fewer_examples
 @given(grid.trees(), st.data())
 def test_extremes_are_the_least_and_the_greatest_value(tree, data):
     where = data.draw(grid.wheres(tree))
@@ -66,6 +68,7 @@ def test_extremes_are_the_least_and_the_greatest_value(tree, data):
         assert pt.extremes(tree, where=extreme.conditions, event=event)[1].leaf == extreme.leaf
 
 
+@grid.fewer_examples
 @given(grid.trees(max_leaves=10), st.sampled_from([1, -1]), st.data())
 def test_reversals_are_all_the_pairs_of_leaves_in_the_wrong_order(tree, direction, data):
     raisable = [x for x in tree.schema.features if x.ordered or x.kind != "categorical"]
@@ -120,6 +123,7 @@ def _reordered(feature):
     return feature if feature.ordered else attrs.evolve(feature, levels=feature.levels[::-1])
 
 
+@grid.fewer_examples
 @given(rivals(), st.sampled_from([None, 0, 0.25]), st.data())
 def test_diff_is_exactly_where_the_answers_differ_and_weighs_the_rows_there(pair, tolerance, data):
     where = data.draw(st.just({}) | grid.wheres(pair[0]))
@@ -146,37 +150,38 @@ def test_diff_is_exactly_where_the_answers_differ_and_weighs_the_rows_there(pair
     assert pt.diff(*pair, data=sample, limit=2, **options) == weighed[:2]
 
 
+@grid.fewer_examples
 @given(grid.trees(), st.data())
-def test_counterfactuals_change_as_few_features_as_any_row_of_their_leaf(tree, data):
+def test_counterfactuals_are_the_least_sets_of_changes_that_serve(tree, data):
     row = data.draw(strategies.rows(tree))
     fixed = data.draw(st.sets(st.sampled_from(list(row)), max_size=1))
     goal = data.draw(st.sampled_from([leaf.summary.prediction for leaf in leaves(tree)]))
-    fewest = {}
-    for cells in itertools.product(
-        *(
-            [row[x.name], *([] if x.name in fixed else grid.axis(x, tree)[:-1])]
-            for x in tree.schema.features
-        )
-    ):
-        path = grid.leaf_of(tree, dict(zip(row, cells, strict=True)))
-        if path is not None and _serves(pt.node_at(tree, path).summary.prediction, goal, tree):
-            count = sum(new != old for new, old in zip(cells, row.values(), strict=True))
-            fewest[path] = min(count, fewest.get(path, count))
-    if 0 in fewest.values():
-        fewest = {grid.leaf_of(tree, row): 0}
+
+    def serves(changed):
+        if (path := grid.leaf_of(tree, changed)) is None:
+            return False
+        prediction = pt.node_at(tree, path).summary.prediction
+        return prediction == goal if tree.schema.classes else prediction >= goal
+
+    axes = [
+        [row[x.name], *([] if x.name in fixed else grid.axis(x, tree)[:-1])]
+        for x in tree.schema.features
+    ]
+    options = (dict(zip(row, cells, strict=True)) for cells in itertools.product(*axes))
+    enough = {frozenset(x for x in row if new[x] != row[x]) for new in options if serves(new)}
     to = goal if tree.schema.classes else (goal, None)
     found = pt.counterfactuals(tree, row, to, fixed=fixed, limit=None)
-    assert {grid.leaf_of(tree, x.row): len(x.changes) for x in found} == fewest
+    assert all(any(x.changes.keys() <= names for x in found) for names in enough)
     assert list(found) == sorted(found, key=lambda x: (len(x.changes), x.distance))
     assert pt.counterfactuals(tree, row, to, fixed=fixed, limit=2) == found[:2]
     for each in found:
+        assert serves(each.row)
         assert pt.predict_one(tree, each.row) == each.prediction
         assert each.changes == {x: (row[x], y) for x, y in each.row.items() if y != row[x]}
-        assert all(new is not None and x not in fixed for x, (_, new) in each.changes.items())
-
-
-def _serves(prediction, goal, tree):
-    return prediction == goal if tree.schema.classes else prediction >= goal
+        for name, (old, new) in each.changes.items():
+            assert new is not None
+            assert name not in fixed
+            assert not serves(each.row | {name: old})
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -188,5 +193,8 @@ def test_the_first_counterfactual_is_the_nearest_row_of_whole_numbers(seed):
     moves = everyone[pt.predict(tree, everyone) == 0] - X[:20, None]
     for row, options in zip(X, moves, strict=False):
         count, distance = min(((x != 0).sum(), (abs(x) / X.std(axis=0)).sum()) for x in options)
-        nearest = pt.counterfactuals(tree, row, 0, data=data)[0]
-        assert (len(nearest.changes), nearest.distance) == (count, pytest.approx(distance))
+        found = pt.counterfactuals(tree, row, 0, data=data)
+        assert (len(found[0].changes), found[0].distance) == (count, pytest.approx(distance))
+        for each in found:
+            for name, (old, new) in each.changes.items():
+                assert pt.predict_one(tree, each.row | {name: new - np.sign(new - old)}) != 0

@@ -50,6 +50,7 @@ def by_definition(tree, row):
     ]
 
 
+@grid.fewer_examples
 @given(grid.trees(max_leaves=12), st.data())
 def test_shap_values_are_the_shapley_values(tree, data):
     rows = data.draw(st.lists(strategies.rows(tree), min_size=1, max_size=2))

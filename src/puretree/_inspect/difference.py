@@ -7,12 +7,12 @@ import attrs
 import numpy as np
 from attrs import field, frozen
 
-from puretree._arrays import Floats
+from puretree._arrays import Floats, Ints
 from puretree._data.dataset import Dataset
 from puretree._data.matching import match_table
 from puretree._data.tables import TableLike
 from puretree._errors import BadTypeError, BadValueError, require_number
-from puretree._inspect.findings import Deferred, Findings, word_apart
+from puretree._inspect.findings import Findings, findings, word_apart
 from puretree._inspect.overlaps import Pairs, Ranges, Side, overlapping_leaves
 from puretree._inspect.regions import Box, intersection, leaf_boxes, level_codes_in, partition
 from puretree._inspect.where import Where, read_where
@@ -20,6 +20,7 @@ from puretree._inspect.witnesses import Witnesses
 from puretree._predict.router import stops_of, tested_columns, tested_features
 from puretree._predict.routing import Block
 from puretree._tree.conditions import Condition, all_hold, word_conditions
+from puretree._tree.pickling import PickledByName
 from puretree._tree.schema import Feature, Schema, event_position, features_by_name, positions
 from puretree._tree.tree import Tree, classifies, table_of
 from puretree._tree.wording import one_line, word_label, word_number
@@ -27,7 +28,7 @@ from puretree._tree.wording import one_line, word_label, word_number
 
 @final
 @frozen(kw_only=True, getstate_setstate=False)
-class Region(Deferred):
+class Region(PickledByName):
     """Rows that meet `conditions` get `predictions[0]` from one tree and `[1]` from the other.
 
     `weight` is that of the rows of `data` in the region, if `diff` was given any.
@@ -86,16 +87,14 @@ def diff(
     second = Side(partition(b, schema.features, box), values[1])
 
     def may_differ(x: Ranges, y: Ranges) -> Floats:
-        return 1.0 * (np.maximum(x.highest - y.lowest, y.highest - x.lowest) > tolerance)
+        widest = np.maximum(x.highest - y.lowest, y.highest - x.lowest)
+        return np.where(widest > tolerance, 1.0, 0.0)
 
     pairs, weights = overlapping_leaves(first, second, schema.features, may_differ, limit), None
     if data is not None:
-        weights = {
-            (x, y): weight
-            for (x, y), weight in _weights(a, b, schema, box, data).items()
-            if weight and abs(float(values[0][x]) - float(values[1][y])) > tolerance
-        }
-        pairs = _heaviest_first(pairs, weights)
+        x, y, weights = _arrivals(a, b, schema, box, data)
+        differ = may_differ(Ranges(values[0][x], values[0][x]), Ranges(values[1][y], values[1][y]))
+        pairs, weights = _heaviest_first(pairs, x, y, weights * differ)
     boxes = leaf_boxes(first.parts), leaf_boxes(second.parts)
     witnesses = Witnesses([a, b], schema.features)
 
@@ -106,11 +105,10 @@ def diff(
             conditions=witnesses.conditions(both),
             predictions=(labels[0][x], labels[1][y]) if labels else (float(p), float(q)),
             witness=tuple(witnesses.row(both).items()),
-            weight=None if weights is None else weights.get((x, y), 0.0),
+            weight=None if weights is None else float(weights[number]),
         )
 
-    found = Region.many(len(pairs.first), region)
-    return Findings.of(found, "region", is_cut_short=pairs.is_cut_short)
+    return findings("region", len(pairs.first), region, is_cut_short=pairs.is_cut_short)
 
 
 def _compared(
@@ -155,10 +153,10 @@ def _shared_feature(a: Feature, b: Feature) -> Feature:
     )
 
 
-def _weights(
+def _arrivals(
     a: Tree, b: Tree, schema: Schema, box: Box, data: Dataset | TableLike
-) -> dict[tuple[int, int], float]:
-    """Add up the rows of a box that reach each pair of leaves whole."""
+) -> tuple[Ints, Ints, Floats]:
+    """Return the leaf in each tree, and the weight, of the rows in a box that neither blends."""
     names = {feature.name for tree in (a, b) for feature in tested_features(tree)}
     needed = [x for at, x in enumerate(schema.features) if x.name in names or at in box]
     encoded, length, _ = match_table(data, schema, needed)
@@ -172,10 +170,7 @@ def _weights(
         leaves.append(stops_of(table_of(tree), Block(np.column_stack(own), tested_columns(tree))))
         counted &= table_of(tree).is_leaf[leaves[-1]]
     weights = data.weights if isinstance(data, Dataset) else np.ones(length)
-    size = len(table_of(b))
-    pairs, numbers = np.unique((leaves[0] * size + leaves[1])[counted], return_inverse=True)
-    totals = np.bincount(numbers, weights[counted]).tolist()
-    return {divmod(x, size): total for x, total in zip(pairs.tolist(), totals, strict=True)}
+    return leaves[0][counted], leaves[1][counted], weights[counted]
 
 
 def _recoded(own: Feature, shared: Feature, column: Floats) -> Floats:
@@ -185,9 +180,11 @@ def _recoded(own: Feature, shared: Feature, column: Floats) -> Floats:
     return codes[np.nan_to_num(column, nan=-1).astype(np.int64)]
 
 
-def _heaviest_first(pairs: Pairs, weights: dict[tuple[int, int], float]) -> Pairs:
-    """Put the pairs that have weight first, and keep as many pairs as before."""
-    found = sorted(weights, key=lambda pair: -weights[pair])
-    found += [pair for pair in zip(pairs.first, pairs.second, strict=True) if pair not in weights]
-    del found[len(pairs.first) :]
-    return pairs._replace(first=[x for x, _ in found], second=[y for _, y in found])
+def _heaviest_first(pairs: Pairs, x: Ints, y: Ints, weights: Floats) -> tuple[Pairs, Floats]:
+    """Weigh the pairs by the rows that reach leaves `x` and `y`, and keep as many as before."""
+    first, second = np.append(pairs.first, x[weights > 0]), np.append(pairs.second, y[weights > 0])
+    _, places, numbers = np.unique(first << 32 | second, return_index=True, return_inverse=True)
+    totals = np.bincount(numbers[len(pairs.first) :], weights[weights > 0], len(places))
+    order = np.argsort(-totals, kind="stable")[: len(pairs.first)]
+    heaviest = pairs._replace(first=first[places[order]], second=second[places[order]])
+    return heaviest, totals[order].astype(np.float64)

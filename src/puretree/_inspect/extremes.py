@@ -5,7 +5,7 @@ from typing import Any, final
 from attrs import field, frozen
 
 from puretree._errors import BadValueError
-from puretree._inspect.findings import Findings, word_quantity
+from puretree._inspect.findings import Findings, findings, word_quantity
 from puretree._inspect.regions import leaf_boxes, partition
 from puretree._inspect.where import Where, read_where
 from puretree._inspect.witnesses import Witnesses
@@ -57,14 +57,15 @@ def extremes(tree: Tree, *, where: Where | None = None, event: Any = None) -> Fi
             "own. Allow values that are not missing, or levels that its splits list."
         )
     leaves = min(boxes, key=values.__getitem__), max(boxes, key=values.__getitem__)
-    found = (
-        Extreme(
+
+    def extreme(number: int) -> Extreme:
+        leaf = leaves[number]
+        return Extreme(
             value=values[leaf],
             leaf=leaf,
             conditions=witnesses.conditions(boxes[leaf]),
             witness=witnesses.row(boxes[leaf]),
-            title=f"{title} {word_quantity(schema, column)}",
+            title=f"{'highest' if number else 'lowest'} {word_quantity(schema, column)}",
         )
-        for title, leaf in zip(("lowest", "highest"), leaves, strict=True)
-    )
-    return Findings.of(found, "extreme")
+
+    return findings("extreme", 2, extreme)

@@ -1,23 +1,21 @@
-"""What the exact questions return: tuples that print as sentences, of records made on demand."""
+"""What the exact questions return: tuples that print as sentences."""
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Self, TypeVar, final
-
-import attrs
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from puretree._tree.cells import ordered_value, plain
 from puretree._tree.cuts import word_value
 from puretree._tree.phrases import word_level
-from puretree._tree.pickling import PickledByName
 from puretree._tree.schema import Feature, Schema
 from puretree._tree.wording import one_line, word_label, word_number
 
 F = TypeVar("F", covariant=True)
 
 _MOST_LINES = 20
+_MOST_MADE_AT_ONCE = 500
 
 
-@final
 class Findings(tuple[F, ...]):
     """A tuple that prints a line for each item. `is_cut_short` says that `limit` left some out.
 
@@ -26,14 +24,8 @@ class Findings(tuple[F, ...]):
 
     noun, is_cut_short = "finding", False
 
-    @classmethod
-    def of(cls, items: Iterable[F], noun: str, *, is_cut_short: bool = False) -> Self:
-        findings = cls(items)
-        findings.noun, findings.is_cut_short = noun, is_cut_short
-        return findings
-
     def _count(self) -> str:
-        return f"{len(self):,}{'+' * self.is_cut_short} {self.noun}{'s' * (len(self) != 1)}"
+        return f"{'over ' * self.is_cut_short}{len(self):,} {self.noun}{'s' * (len(self) != 1)}"
 
     def __repr__(self) -> str:
         return f"<{self._count()}{', first' * (len(self) > 1)}: {self[0]}>" if self else "()"
@@ -48,28 +40,59 @@ class Findings(tuple[F, ...]):
         printer.text(str(self))
 
 
-class Deferred(PickledByName):
-    """The base of records that may come by the million, so are filled in when first read."""
+class _OnDemand(Findings[F]):
+    """Findings that may number millions. The tuple stores none: each is made when first read."""
 
-    __slots__ = ("_make", "_number")
+    make: Callable[[int], F]
+    numbers: range
 
-    @classmethod
-    def many(cls, count: int, make: Callable[[int], Self]) -> list[Self]:
-        """Return the records `make(0)`, `make(1)` and so on, without calling `make` yet."""
-        records = [object.__new__(cls) for _ in range(count)]
-        for number, record in enumerate(records):
-            object.__setattr__(record, "_make", make)
-            object.__setattr__(record, "_number", number)
-        return records
+    def __len__(self) -> int:
+        return len(self.numbers)
 
-    if not TYPE_CHECKING:  # Or a type checker would accept any attribute.
+    def __iter__(self) -> Iterator[F]:
+        return map(self.make, self.numbers)
 
-        def __getattr__(self, name: str) -> Any:
-            if name in (fields := attrs.fields_dict(type(self))):
-                made = self._make(self._number)
-                for field in fields:
-                    object.__setattr__(self, field, getattr(made, field))
-            return object.__getattribute__(self, name)
+    def __getitem__(self, index: Any) -> Any:
+        numbers = self.numbers[index]
+        return tuple(map(self.make, numbers)) if isinstance(index, slice) else self.make(numbers)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, tuple) and len(self) == len(other) and self[:] == other[:]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self[:])
+
+    def __add__(self, other: Any) -> Any:
+        return self[:] + other
+
+    def __radd__(self, other: Any) -> Any:
+        return other + self[:]
+
+    def __mul__(self, times: Any) -> Any:
+        return self[:] * times
+
+    __rmul__ = __mul__
+    __contains__, index, count = Sequence.__contains__, Sequence.index, Sequence.count
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Findings, (self[:],), {"noun": self.noun, "is_cut_short": self.is_cut_short}
+
+
+def findings(
+    noun: str, count: int, make: Callable[[int], F], *, is_cut_short: bool = False
+) -> Findings[F]:
+    """Return `make(0)`, `make(1)` and so on."""
+    found: Findings[F]
+    if count <= _MOST_MADE_AT_ONCE:
+        found = Findings(map(make, range(count)))
+    else:
+        found = lazy = _OnDemand[F]()
+        lazy.make, lazy.numbers = functools.cache(make), range(count)
+    found.noun, found.is_cut_short = noun, is_cut_short
+    return found
 
 
 def word_cell(cell: Any, feature: Feature) -> str:

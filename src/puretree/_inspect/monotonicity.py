@@ -6,7 +6,7 @@ from typing import Any, final
 from attrs import field, frozen
 
 from puretree._errors import BadValueError
-from puretree._inspect.findings import Deferred, Findings, word_apart, word_cell, word_quantity
+from puretree._inspect.findings import Findings, findings, word_apart, word_cell, word_quantity
 from puretree._inspect.overlaps import Side, overlapping_leaves
 from puretree._inspect.regions import (
     MISSING_BIT,
@@ -29,8 +29,8 @@ _FEW_FEATURES = 5  # A sentence names those that matter, then others up to this 
 
 
 @final
-@frozen(kw_only=True, getstate_setstate=False)
-class Reversal(Deferred):
+@frozen(kw_only=True)
+class Reversal:
     """Two `leaves` with these `values`, the one for the lower feature value first.
 
     `conditions` say what the other features must be for a row to move from one to the other.
@@ -92,7 +92,7 @@ def reversals(
     boxes, witnesses = leaf_boxes(parts), Witnesses([tree], features)
 
     def reversal(number: int) -> Reversal:
-        a, b = pairs.first[number], pairs.second[number]
+        a, b = int(pairs.first[number]), int(pairs.second[number])
         others = intersection(boxes[a], boxes[b])
         del others[position]
         row, answers = witnesses.row(others), (float(values[a]), float(values[b]))
@@ -106,8 +106,7 @@ def reversals(
             text=_word_reversal(tree, position, column, others, rows, answers),
         )
 
-    found = Reversal.many(len(pairs.first), reversal)
-    return Findings.of(found, "reversal", is_cut_short=pairs.is_cut_short)
+    return findings("reversal", len(pairs.first), reversal, is_cut_short=pairs.is_cut_short)
 
 
 def _require_order(feature: Feature, direction: object) -> None:
@@ -166,7 +165,7 @@ def _word_reversal(
     def fact(at: int, row: dict[str, Any]) -> str:
         feature = tree.schema.features[at]
         name, cell = one_line(word_label(feature.name)), row[feature.name]
-        return f"{name} {'is' if cell is None else '='} {word_cell(cell, feature)}"
+        return f"{name} missing" if cell is None else f"{name} = {word_cell(cell, feature)}"
 
     rest = [at for at in range(len(rows[0])) if at != position and at not in others]
     named = [*others, *rest][: max(len(others), _FEW_FEATURES)]

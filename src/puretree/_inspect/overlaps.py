@@ -11,7 +11,7 @@ from puretree._errors import BadValueError, require_count
 from puretree._inspect.regions import Part, Values, anything, overlap
 from puretree._tree.schema import Feature
 
-MAX_PAIRS = 5_000_000
+MAX_PAIRS = 10_000_000
 _BATCH = 8192
 
 
@@ -25,8 +25,8 @@ class Side(NamedTuple):
 class Pairs(NamedTuple):
     """Pairs of leaves by number, and whether there are more than these."""
 
-    first: list[int]
-    second: list[int]
+    first: Ints
+    second: Ints
     is_cut_short: bool
 
 
@@ -69,7 +69,7 @@ def overlapping_leaves(
         below = parts.descend(a[going], b[going])
         pending += [below[start : start + _BATCH] for start in range(0, len(below), _BATCH)]
     pairs = best.in_order()
-    a, b = (parts.leaves[x].tolist() for x in np.divmod(pairs[:limit], len(parts)))
+    a, b = (parts.leaves[x] for x in np.divmod(pairs[:limit], len(parts)))
     return Pairs(a, b, len(pairs) > len(a))
 
 
@@ -84,7 +84,8 @@ class _Parts:
         self.children = np.full((count, 2), -1)
         self.boxes = np.empty((count, len(tested)), np.int32)  # Positions in `sets`.
         sets: list[Values] = []
-        lowest, highest, parents = [math.inf] * count, [-math.inf] * count, []
+        parents: list[int] = []
+        lowest, highest = [math.inf] * count, [-math.inf] * count
         for side in sides:
             root = len(parents)
             for number, (box, parent, feature, leaf) in enumerate(side.parts, root):
@@ -122,15 +123,15 @@ class _Parts:
     def descend(self, a: Ints, b: Ints) -> Ints:
         """Divide the larger part of each pair, and return the pairs of its halves that meet."""
         larger = np.where(self.sizes[a] >= self.sizes[b], a, b)
-        halves, columns, other = self.children[larger], self.columns[larger, None], a + b - larger
-        other = other[:, None]
+        halves, other = self.children.take(larger, axis=0).ravel(), (a + b - larger).repeat(2)
         # The boxes met before, so only the feature that is tested here can part them.
+        columns = self.columns[larger].repeat(2)
         meets = overlap(self._sets(halves, columns), self._sets(other, columns)) & (halves >= 0)
         pairs = np.minimum(halves, other) * len(self) + np.maximum(halves, other)
         return np.asarray(pairs[meets])
 
     def _sets(self, parts: Ints, columns: Ints) -> Values:
-        at = self.boxes[parts, columns]
+        at = self.boxes[parts, columns].astype(np.int64)
         return Values._make((self.bits[at], self.lows[at], self.highs[at]))
 
 
@@ -144,7 +145,7 @@ class _Best:
 
     def admits(self, pairs: Ints, ranks: Floats) -> Flags:
         # Parts are numbered in pre-order, so the pairs below a pair come after it.
-        return (ranks > self.last_rank) | ((ranks == self.last_rank) & (pairs < self.last_pair))
+        return np.where(ranks == self.last_rank, pairs < self.last_pair, ranks > self.last_rank)
 
     def add(self, pairs: Ints, ranks: Floats) -> None:
         if not len(pairs):
@@ -162,6 +163,7 @@ class _Best:
 
     def in_order(self) -> Ints:
         pairs, ranks = np.concatenate(self.pairs), np.concatenate(self.ranks)
-        order = np.lexsort((pairs, -ranks))[: self.room]
+        order = np.argsort(pairs)
+        order = order[np.argsort(-ranks[order], kind="stable")[: self.room]]
         self.pairs, self.ranks, self.count = [pairs[order]], [ranks[order]], len(order)
         return self.pairs[0]

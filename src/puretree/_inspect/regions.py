@@ -106,8 +106,8 @@ def branch_values(tree: Tree, features: Sequence[Feature]) -> list[Values]:
             unlisted = anything(feature).bits & ~listed_at[parent] if is_default else 0
             branches.append(Values(sent_to[child] | unlisted))
         else:
-            ends = (-math.inf, cut) if child == parent + 1 else (cut, math.inf)
-            branches.append(between(*ends, feature, missing=is_default))
+            low, high = (-math.inf, cut) if child == parent + 1 else (cut, math.inf)
+            branches.append(between(low, high, feature, missing=is_default))
     return branches
 
 

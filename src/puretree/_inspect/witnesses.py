@@ -18,6 +18,7 @@ from puretree._tree.tree import Tree, table_of
 
 _DAY = 86_400_000_000
 _CLOCK_STEPS = _DAY, _DAY // 24, 60_000_000, 1_000_000, 1000, 1
+_ROUNDING = 2e-7  # Of 32-bit floats. Where no step fits better, values get seven digits.
 _LARGEST = int(sys.float_info.max)
 
 
@@ -129,13 +130,15 @@ def _scale_of(feature: Feature, trees: Sequence[Tree], also: float) -> Scale:
     splits = np.concatenate(found)
     weights, cuts, gaps = splits[:, 0], splits[:, 1], splits[:, 2:]
     has_gap, span = ~np.isnan(gaps[:, 0]), feature.span or ()
-    seen = np.concatenate([gaps[has_gap].ravel(), span, [also] * math.isfinite(also)])
+    # An imported tree's gaps are just the 32-bit floats around its cuts, not training values.
+    is_seen = has_gap & (gaps[:, 1] / 2 - gaps[:, 0] / 2 > _ROUNDING / 2 * np.abs(cuts))
+    seen = np.concatenate([gaps[is_seen].ravel(), span, [also] * math.isfinite(also)])
     known = np.concatenate([seen, cuts])
     low, high = (float(known.min()), float(known.max())) if len(known) else (math.nan, math.nan)
     return Scale(
         typical=float(cuts[weights.argmax()]) if len(cuts) else low / 2 + high / 2,
         width=high - low,
-        step=Fraction(str(feature.step or _likely_step(feature, seen, cuts[~has_gap]))),
+        step=Fraction(str(feature.step or _likely_step(feature, seen, cuts[~is_seen]))),
         gaps=dict(zip(cuts[has_gap].tolist(), map(tuple, gaps[has_gap].tolist()), strict=True)),
     )
 
@@ -143,8 +146,7 @@ def _scale_of(feature: Feature, trees: Sequence[Tree], also: float) -> Scale:
 def _likely_step(feature: Feature, seen: Floats, cuts: Floats) -> Fraction:
     """Return the largest unit that fits some values, and cuts that lie midway between two."""
     is_dated = feature.kind == "datetime"
-    # Imported cuts were rounded to 32 bits. Measurements thus get about seven digits.
-    slack = 0.0 if is_dated else 2e-7 * np.abs(np.append(seen, cuts)).max(initial=0)
+    slack = 0.0 if is_dated else _ROUNDING * np.abs(np.append(seen, cuts)).max(initial=0)
     for step in _steps(feature, Fraction(_DAY if is_dated else 1)):
         units = np.repeat([float(step), float(step / 2)], [len(seen), len(cuts)])
         rests = np.abs(np.append(seen, cuts)) % units
