@@ -238,3 +238,68 @@ def test_other_slips_get_the_remedy():
     ]:
         with pytest.raises(pt.PuretreeError, match=message):
             slip()
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["Zürich", "Zurich"],
+        ["Zürich", "ZÃ¼rich"],
+        ["Zürich", "Z\ufffdrich"],
+        ["St. Louis", "St Louis"],
+        ["self-employed", "self_employed"],
+        [">50K", ">50K."],
+        ["O'Neil", "O\u2019Neil"],
+        ["10-20", "10 \u2013 20"],
+        ["R&D", "R&amp;D"],
+        ["north", "\ufeffnorth"],
+        ["north", '"north"'],
+        ["1", "1.0"],
+        ["1", 1],
+        [True, "TRUE"],
+        ["Y", "yes", "no"],
+    ],
+)
+@pytest.mark.parametrize("column", ["x", "y"])
+def test_two_spellings_of_a_level_or_label_get_a_warning(levels, column):
+    table = {"x": range(len(levels)), "y": range(len(levels)), column: levels}
+    with pytest.warns(pt.PuretreeWarning, match=f"'{column}' .*spellings of one") as caught:
+        pt.dataset(table, "y", categorical=[column])
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["A+", "A-", "A"],
+        ["C", "C++", "C#"],
+        ["<5", ">5", "5", "5+", "<=5", "-5", "5%"],
+        ["1-2", "12", "1.2", "1/2", "1 2"],
+        ["かき", "かぎ"],
+        ["M", "F", "male or female"],
+        ["x", "x'", "x*"],
+    ],
+)
+def test_ordinary_levels_are_not_taken_for_twins(levels):
+    data = xy(levels, range(len(levels)), categorical=True)
+    assert set(data.schema.features[0].levels) == set(levels)
+
+
+@pytest.mark.parametrize("name", ["rownames", "Unnamed: 0", "X", "", "...1"])
+def test_saved_row_names_get_the_id_warning(name):
+    with pytest.warns(pt.PuretreeWarning, match="looks like a row id.*drop="):
+        pt.dataset({name: range(1, 11)}, [0, 1] * 5)
+    assert len(pt.dataset({name: np.arange(1, 11) / 3}, [0, 1] * 5)) == 10
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([f"case {i}" for i in range(30)], "row id"),
+        ([str(1000 * i) for i in range(30)] * 2, "looks like numbers"),
+        (["good", "bad", "?"], r"holds '\?'"),
+    ],
+)
+def test_a_target_gets_the_warnings_of_a_feature(labels, message):
+    with pytest.warns(pt.PuretreeWarning, match=f"the target.*{message}"):
+        xy(range(len(labels)), labels)
