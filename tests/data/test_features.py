@@ -24,6 +24,7 @@ RISKS = pd.Categorical(["high", "low", "high"], ["low", "mid", "high"], ordered=
         (RISKS, {"x": ["high", "low"]}, ("high", "low")),
         (pd.PeriodIndex(["2021Q1", "2020Q4", "2021Q1"], freq="Q"), (), ("2020Q4", "2021Q1")),
         (["B10", "A", "B2"], "x", ("A", "B2", "B10")),
+        ([pd.Interval(i, i + 1) for i in (10, 9, 10)], "x", ("(9, 10]", "(10, 11]")),
         ([10, 9, 2], [0], (2, 9, 10)),
     ],
 )
@@ -82,7 +83,8 @@ def test_rows_out_of_step_are_matched_by_position_with_a_warning():
         with pytest.warns(pt.PuretreeWarning, match="index of y .* another order"):
             assert pt.dataset(table, y).y.tolist() == list("aab")
     assert pt.dataset(X.loc[y.index], y) == pt.dataset({"n": [1, 3, 2]}, list("aab"))
-    assert len(pt.dataset(X, y.set_axis([7, 8, 9]))) == 3
+    for index in [7, 8, 9], pd.MultiIndex.from_arrays([[2, 1, 0]] * 2):
+        assert len(pt.dataset(X, y.set_axis(index))) == 3
 
 
 def test_a_dropped_column_is_never_read():

@@ -16,7 +16,6 @@ from puretree._data.targets import read_weights
 from puretree._errors import (
     BadTypeError,
     BadValueError,
-    require_count,
     require_number,
     require_type,
 )
@@ -99,7 +98,8 @@ class Dataset:
         """Select rows by position (repeats are allowed) or by a mask. The schema stays."""
         chosen = _positions(rows, len(self))
         cells, *by_row = self._arrays._replace(ids=row_ids(self))
-        arrays = Arrays(cells, *(None if array is None else array[chosen] for array in by_row))
+        taken: list[Any] = [None if array is None else array[chosen] for array in by_row]
+        arrays = Arrays(cells, *taken)
         subset = Dataset(self.schema, arrays, self._prepared)
         # A small subset gets its own cells, so that it does not keep a large table alive.
         return (
@@ -174,7 +174,8 @@ def row_ids(data: Dataset) -> Ints:
 
 def column_of(data: Dataset, feature: int) -> Floats:
     """Return one feature's encoded value in each row."""
-    cells, ids = arrays_of(data).cells[feature], arrays_of(data).ids
+    cells: Floats = arrays_of(data).cells[feature]
+    ids = arrays_of(data).ids
     return cells if ids is None else cells.take(ids)
 
 
@@ -241,17 +242,6 @@ def class_counts(data: Dataset) -> ClassCounts:
     """
     codes, classes = np.maximum(target_classes(data), 0), data.schema.classes
     return counted(np.bincount(codes, data.weights, len(classes)).astype(float).tolist(), classes)
-
-
-def shuffled(data: Dataset, seed: int, *, stratify: bool) -> Ints:
-    """Return the rows' positions in random order; grouped by target, to stratify."""
-    require_count("seed", seed)
-    order = np.random.default_rng(seed).permutation(len(data))
-    if not stratify:
-        return order
-    codes = arrays_of(data).classes
-    groups = target_numbers(data) if codes is None else codes
-    return order[np.argsort(groups[order], kind="stable")]
 
 
 def label_array(labels: Sequence[Any]) -> NDArray[Any]:

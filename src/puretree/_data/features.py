@@ -124,7 +124,7 @@ def _categorical(
         raise BadValueError(f"Column {name!r} is infinite: {infinite[0]}. Replace it with NaN.")
     known, levels = column.codes >= 0, tuple(code_of)
     mistakes.review_levels(
-        f"Column {name!r}", name, levels, np.count_nonzero(known), chosen=chosen or column.declared
+        f"Column {name!r}", name, levels, int(known.sum()), chosen=chosen or column.declared
     )
     return Feature(
         name=name,

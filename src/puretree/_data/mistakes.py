@@ -24,7 +24,7 @@ _DATE = re.compile(
 _ID_NAME = re.compile(r"(?i:id|idx|index|row|.*[ _.]id)|.*[a-z]I[dD]")
 # What R, pandas and Polars call a saved index.
 _INDEX_NAME = re.compile(
-    r"(?i:row[ _.]?(names?|id|nr|num|number))|Unnamed: 0(\.\d)?|__index_level_0__|level_0|\.\.\.1|"
+    r"(?i:row[ _.]?(names?|id|nr|num|number))|Unnamed: 0(\.\d)?|__index_level_0__|level_0|\.{3}1|^$"
 )
 _FEW_LEVELS = 10
 _FEWEST_IDS = 20  # Fewer distinct values than this prove nothing.
@@ -76,15 +76,12 @@ def review_later_labels(
 def review_whole_numbers(name: str, values: Floats) -> None:
     """Warn about a column that is named like a row id and behaves like one."""
     if name == "X":  # R's name for row names, but also anyone's for a coordinate.
-        is_named = (
-            len(values) >= _FEWEST_ROWS and values.min() >= 0 and values.max() <= 2 * len(values)
-        )
+        is_named = values.min() >= 0 and values.max() <= 2 * len(values)
+    elif _ID_NAME.fullmatch(name) and len(values) >= _FEWEST_IDS:
+        is_named = True
     else:
-        fewest = _FEWEST_ROWS if _INDEX_NAME.fullmatch(name) else _FEWEST_IDS
-        is_named = len(values) >= fewest and bool(
-            _INDEX_NAME.fullmatch(name) or _ID_NAME.fullmatch(name)
-        )
-    if is_named and len(np.unique(values)) == len(values):
+        is_named = _INDEX_NAME.fullmatch(name)
+    if is_named and _FEWEST_ROWS <= len(np.unique(values)) == len(values):
         warn(
             f"Column {name!r} looks like a row id, which says nothing about new rows. "
             f"Leave it out with drop=[{name!r}]."
@@ -97,11 +94,13 @@ def review_index(X: Any, vectors: Mapping[str, Any]) -> None:
     indexes = [
         (what, part.index)
         for what, part in {**parts, **vectors}.items()
-        if hasattr(getattr(part, "index", None), "isin")
+        if hasattr(getattr(part, "index", None), "nlevels")
     ]
     for what, index in indexes[1:]:
         first, ours = indexes[0]
-        if not index.equals(ours) and index.isin(ours).all() and ours.isin(index).all():
+        if index.nlevels != ours.nlevels or index.equals(ours):
+            continue
+        if index.isin(ours).all() and ours.isin(index).all():
             warn(
                 f"The index of {what} has the same labels as that of {first}, in another order. "
                 "Rows are still matched by position. To match them by label, reorder it with "

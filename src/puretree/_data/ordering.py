@@ -1,5 +1,7 @@
 """Columns whose levels have an order."""
 
+import contextlib
+import enum
 import re
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -15,11 +17,9 @@ _GRADE = re.compile(r"[A-Ha-h]?\d*")
 
 def in_order(name: str, column: Levels, order: Any) -> Levels:
     """Put the levels in the given order or, for `None`, in the column's own."""
-    if order is None:
-        if column.declared or not all(isinstance(level, str) for level in column.levels):
-            return column._replace(declared=True, ordered=True)
-        order = _guessed_order(name, column.levels)
-    levels = _read_order(name, order)
+    if order is None and column.declared:
+        return column._replace(ordered=True)
+    levels = _read_order(name, _own_order(name, column.levels) if order is None else order)
     found = map(LevelIndex(levels).find, column.levels)
     codes = np.array([*(-1 if code is None else code for code in found), -1])
     if len(strays := np.unique(column.codes[(codes[column.codes] < 0) & (column.codes >= 0)])):
@@ -43,10 +43,15 @@ def _read_order(name: str, order: Any) -> list[Any]:
     return levels
 
 
-def _guessed_order(name: str, texts: list[str]) -> list[str]:
-    """Sort text with its numbers by value. That is sure to be right only for grades such as B2."""
-    order = sorted(texts, key=_natural_key)
-    if len(order) > 2 and not all(map(_GRADE.fullmatch, order)):
+def _own_order(name: str, levels: list[Any]) -> list[Any]:
+    """Sort values, or else text with its numbers by value, which is sure only for grades."""
+    if all(isinstance(level, enum.Enum) for level in levels):
+        return levels  # They are in the order of their definition.
+    if not any(isinstance(level, str) for level in levels):
+        with contextlib.suppress(TypeError):
+            return sorted(levels)
+    order = sorted(levels, key=_natural_key)
+    if len(order) > 2 and not all(_GRADE.fullmatch(str(level)) for level in order):
         warn(
             f"Column {name!r} declares no order, so its levels were sorted: {brief(order)}. "
             f"To give the order, pass ordered={{{name!r}: [lowest, ..., highest]}}."
@@ -54,5 +59,5 @@ def _guessed_order(name: str, texts: list[str]) -> list[str]:
     return order
 
 
-def _natural_key(text: str) -> list[Any]:
-    return [float(x) if at % 2 else x for at, x in enumerate(re.split(r"(\d+)", text))]
+def _natural_key(level: Any) -> list[Any]:
+    return [float(x) if at % 2 else x for at, x in enumerate(re.split(r"(\d+)", str(level)))]

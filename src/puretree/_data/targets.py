@@ -48,7 +48,7 @@ def read_weights(name: str, vector: Vector, role: str = "weights") -> Floats:
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))):
         raise BadValueError(
             f"The {role} {name!r} must be finite and not negative, but row {bad[0]} has "
-            f"{weights[bad[0]]}. Use 0 to leave a row out."
+            f"{weights[bad[0]]}. Drop that row, or use 0 to leave it out."
         )
     if not weights.any():
         raise BadValueError(f"The {role} {name!r} are all zero, which leaves no rows.")

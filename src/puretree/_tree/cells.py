@@ -64,10 +64,6 @@ def level_key(level: Any) -> Any:
     return level
 
 
-def level_codes(levels: tuple[Any, ...]) -> dict[Any, int]:
-    return {level_key(level): code for code, level in enumerate(levels)}
-
-
 def read_text(text: str) -> Any:
     """Return the number, boolean or datetime that a text spells; `None` if it spells none."""
     text = text.strip()
@@ -177,7 +173,8 @@ def require_family(feature: Feature, found: Family, example: str) -> None:
         if found in ("text", "naive", "aware"):
             raise BadTypeError(
                 f"Column {feature.name!r} was numeric in training, but holds {example}. "
-                "Convert it to numbers, with None or NaN for missing values."
+                "Convert it to numbers, with None or NaN for missing values, or read the file "
+                "with na_values=, decimal= or thousands=."
             )
     elif found not in ("naive", "aware"):
         raise BadTypeError(
