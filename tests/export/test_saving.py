@@ -1,66 +1,36 @@
 import copy
 import enum
 import json
+import math
 import os
 import subprocess
 import sys
-from importlib import resources
-from pathlib import Path
+import uuid
+from functools import partial
+from pathlib import PurePath
+from unittest import mock
 
-import jsonschema
+import attrs
 import networkx as nx
-import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import puretree as pt
 from puretree import strategies
-from tests.export.version1 import table
+from puretree._tree.tree import from_table, table_of
 from tests.making import xy
 
-VERSION_1 = Path(__file__).parent / "version1"
-EXPECTED = [
-    json.loads(line) for line in (VERSION_1 / "expected.txt").read_text("utf-8").splitlines()
-]
-SCHEMA = jsonschema.Draft202012Validator(
-    json.loads((resources.files(pt) / "tree-v1.schema.json").read_text())
-)
 FISH = pt.id3(pt.datasets.fish())
+SCHOOL = pt.Forest(trees=(FISH, FISH), schema=FISH.schema, seed=7)
 trees = strategies.classification_trees(max_leaves=5) | strategies.regression_trees(max_leaves=5)
 
 
-@pytest.mark.filterwarnings("ignore:Levels never seen")
-@pytest.mark.parametrize("expected", EXPECTED, ids=lambda expected: expected["file"])
-def test_files_of_version_1_open_whole(expected):
-    file = VERSION_1 / expected["file"]
-    tree, X = pt.load(file), table.COLUMNS | table.COLUMNS_OF_LABELS
-    X = {feature.name: X[feature.name] for feature in tree.schema.features}
-    assert repr(pt.predict(tree, X).tolist()) == expected["predictions"]
-    if "probabilities" in expected:
-        np.testing.assert_allclose(pt.predict_proba(tree, X), expected["probabilities"], rtol=1e-14)
-    assert pt.to_json(tree) == file.read_text("utf-8")
-    assert pt.to_json(pt.from_networkx(pt.to_networkx(tree))) == pt.to_json(tree)
-    SCHEMA.validate(json.loads(file.read_bytes()))
-
-
-def test_every_type_of_label_comes_back():
-    assert repr(
-        pt.predict(pt.load(VERSION_1 / "labels.json"), table.COLUMNS_OF_LABELS).tolist()
-    ) == repr(table.LABELS)
-
-
-@given(trees)
-def test_what_is_written_is_strict_json_in_the_published_schema(tree):
-    SCHEMA.validate(json.loads(pt.to_json(tree), parse_constant=pytest.fail))
-
-
-def test_broken_text_survives_and_foreign_labels_are_refused(tmp_path):
+def test_broken_text_survives(tmp_path):
     tree = pt.cart(xy(["\udc80", "\x00"], ["\ud800", "b"]))
     pt.save(tree, tmp_path / "tree.json")
     assert pt.load(tmp_path / "tree.json") == tree
-    with pytest.raises(TypeError, match="cannot be saved"):
-        pt.to_json(pt.cart(xy([0, 1], enum.Enum("Colour", "red blue"))))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -84,8 +54,9 @@ def test_expect_is_checked():
     ("old", "new", "message"),
     [
         ("\n]\n}", "", "cut short.*line"),
-        ('"version": 1', '"version": 2', "version is 2.*upgrade"),
-        ('"version": 1', '"version": true', "version=True: expected a whole number"),
+        ('"version": 2', '"version": 3', "version is 3.*upgrade"),
+        ('"version": 2', '"version": 1', "Feature 0 has unknown fields: 'ordered'"),
+        ('"version": 2', '"version": true', "version=True: expected a whole number"),
         ('"puretree"', '"other"', "not a saved tree"),
         ("[3, 4]", "[3, 0]", "Node 2 has the child 0, which is the root"),
         ("[3, 4]", "[3, 1]", "Node 2 has the child 1, which is already a child of node 0"),
@@ -94,6 +65,14 @@ def test_expect_is_checked():
         ("[3.0, 2.0]", '[3.0, "2"]', "Node 0 has weights=.*finite number"),
         ("[3.0, 2.0]", "[3.0, NaN]", "Node 0 has weights="),
         ("[3.0, 2.0]", "[4.0, 2.0]", r"at \(\): children weigh"),
+        ("[3.0, 2.0]", "[3.0]", "Node 0 has weights=.*each of 2 classes"),
+        ("[3.0, 2.0]", '[3.0, 2.0], "probabilities": [1, 0]', "Node 1 has no 'probabilities'"),
+        ('"feature": "flippers"', '"feature": "fins"', "Node 2 .*'fins' is not in the schema"),
+        ('"values": [0, 1]', '"values": [0, 7]', "7 is not a level of 'flippers'"),
+        ('"values": [0, 1]', '"values": [0]', "Node 2 has 1 branches and 2 children"),
+        ('"prediction": "yes"', '"prediction": "maybe"', "'maybe' is not a class"),
+        ('"costs": null', '"costs": [[0, 1]]', "costs must have a row and a column"),
+        ('"monotone": {}', '"monotone": {"fins": 1}', "monotone names 'fins'"),
         ('"missing": null', '"missing": 5', "Node 2: missing=5"),
         ('"missing": null', '"mising": null', "has no 'missing'"),
         ('"missing": null', '"missing": null, "note": 1', "unknown fields: 'note'"),
@@ -240,3 +219,95 @@ def test_saving_again_keeps_a_files_mode_and_links(tmp_path):
     link.symlink_to(file)
     pt.save(FISH, link)
     assert (pt.load(file), file.stat().st_mode & 0o777, link.is_symlink()) == (FISH, 0o600, True)
+
+
+@given(trees)
+def test_saving_and_loading_make_no_nodes(tree):
+    loaded = pt.from_json(pt.to_json(tree))
+    with mock.patch("puretree._tree.tree.make_nodes", side_effect=AssertionError):
+        assert pt.from_json(pt.to_json(loaded)) == tree
+
+
+def test_nodes_may_stand_in_any_order():
+    document = json.loads(pt.to_json(FISH))
+    nodes = document["nodes"]
+    nodes[1], nodes[4] = nodes[4], nodes[1]
+    nodes[0]["children"], nodes[2]["children"] = [4, 2], [3, 1]
+    assert pt.from_json(json.dumps(document)) == FISH
+
+
+@given(strategies.forests() | strategies.forests(task="regression"))
+def test_a_forest_comes_back_and_holds_its_schema_once(forest):
+    text = pt.to_json(forest)
+    assert pt.forest_from_json(text) == forest
+    assert text.count('"has_missing":') == len(forest.schema.features)
+
+
+def test_each_reader_names_the_other(tmp_path):
+    pt.save(FISH, tmp_path / "tree.json")
+    pt.save(SCHOOL, tmp_path / "forest.json")
+    assert pt.load_forest(tmp_path / "forest.json", expect=pt.ClassCounts) == SCHOOL
+    for read, source, message in [
+        (pt.load, tmp_path / "forest.json", "forest.json: .* with load_forest"),
+        (pt.load_forest, tmp_path / "tree.json", "tree.json: .* with load or"),
+        (pt.from_json, pt.to_json(SCHOOL), "forest_from_json"),
+        (pt.load_forest, pt.to_json(SCHOOL), "forest_from_json"),
+        (partial(pt.load_forest, expect=pt.Moments), tmp_path / "forest.json", "expect=Moments"),
+    ]:
+        with pytest.raises(pt.PuretreeError, match=message):
+            read(source)
+
+
+def test_a_damaged_forest_names_the_tree():
+    start, _, end = pt.to_json(SCHOOL).rpartition("[3, 4]")
+    with pytest.raises(pt.PuretreeError, match="Tree 1: Node 2 has the child 9"):
+        pt.forest_from_json(f"{start}[3, 9]{end}")
+
+
+@pytest.mark.parametrize("limit", [100, 1000])
+def test_the_limit_holds_in_saving_and_in_loading(tmp_path, monkeypatch, limit):
+    pt.save(SCHOOL, file := tmp_path / "forest.json")
+    monkeypatch.setattr("puretree._store.saving.MAX_BYTES", limit)
+    for call in partial(pt.save, SCHOOL), pt.load_forest:
+        with pytest.raises(pt.PuretreeError, match=f"past the limit of {limit:,}"):
+            call(file)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        pd.cut([1, 5, 9], 3),
+        pd.cut([1, 5, 9], [-math.inf, 2, 6, math.inf], right=False),
+        pd.cut(pd.date_range("2020", periods=3, tz="Asia/Tokyo"), 3),
+        pd.cut(pd.to_timedelta([0, 3, 6], "D"), 3),
+        pd.period_range("2024-01", periods=3, freq="Q-NOV"),
+        pd.period_range("2024-01", periods=3, freq="W"),
+        [uuid.UUID(int=i) for i in range(3)],
+        list(enum.StrEnum("Colour", "red green blue")),
+    ],
+)
+def test_labels_of_other_libraries_come_back(y):
+    tree = pt.cart(pt.dataset({"x": [1, 2, 3]}, pd.Series(y)))
+    assert pt.from_json(pt.to_json(tree)) == pt.from_networkx(pt.to_networkx(tree)) == tree
+
+
+@pytest.mark.parametrize(
+    ("labels", "saved"),
+    [(enum.Enum("Colour", "red blue"), (1, 2)), (map(PurePath, "ab"), ("a", "b"))],
+)
+def test_labels_and_levels_of_the_users_types_are_saved_as_values_or_text(labels, saved):
+    labels = list(labels)
+    data = xy(labels, labels)
+    loaded = pt.from_json(pt.to_json(pt.cart(data)))
+    assert set(loaded.schema.classes) == set(loaded.schema.features[0].levels) == set(saved)
+    assert pt.score(loaded, data) == 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [([object(), object()], "no text of its own"), ([PurePath("a"), "a"], "would be saved as 'a'")],
+)
+def test_labels_that_could_not_be_told_apart_are_refused(labels, message):
+    tree = pt.cart(xy([0, 1], [0, 1]))
+    with pytest.raises(pt.PuretreeError, match=message):
+        pt.to_json(from_table(table_of(tree), attrs.evolve(tree.schema, classes=labels)))

@@ -5,19 +5,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, overload
 
 from puretree._errors import BadValueError, require_type
-from puretree._show.labelled import labelled
-from puretree._store.reading import read_document
-from puretree._store.records import Record, write_document
+from puretree._store.reading import read_tree
+from puretree._store.records import Record, write_head, write_nodes, write_settings
 from puretree._store.saving import dumps, loads
 from puretree._tree.nodes import Leaf
+from puretree._tree.phrases import word_branches
+from puretree._tree.schema import features_by_name
 from puretree._tree.summaries import T
-from puretree._tree.tree import Tree
-from puretree._tree.wording import word_label, word_prediction
+from puretree._tree.tree import Tree, nodes_of
+from puretree._tree.wording import Wording
 
 if TYPE_CHECKING:
     import networkx as nx
 
-_AS_JSON = ("weights", "gap", "values", "subsets")
+_AS_JSON = ("weights", "probabilities", "gap", "values", "subsets")
 _OWN = {
     "leaf": (),
     "threshold": ("feature", "missing", "threshold", "gap"),
@@ -39,23 +40,23 @@ def to_networkx(tree: Tree) -> nx.DiGraph[int]:
     """
     import networkx as nx
 
-    document = write_document(tree)
+    wording, records, nodes = Wording(tree), write_nodes(tree), nodes_of(tree)
+    head, features = write_head(tree), features_by_name(tree.schema)
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.graph.update(
-        format=document["format"], version=document["version"], schema=dumps(document["schema"])
+        head, schema=dumps(head["schema"]), settings=dumps(write_settings(tree.schema))
     )
-    for number, (item, record) in enumerate(
-        zip(labelled(tree.root, tree.schema), document["nodes"], strict=True)
-    ):
-        node = item.node
-        label = (
-            word_prediction(node.summary) if isinstance(node, Leaf) else word_label(node.feature)
-        )
-        graph.add_node(
-            number, **_attributes(record) | {"weight": float(node.summary.weight), "label": label}
-        )
-        if number:
-            graph.add_edge(item.parent, number, position=item.position, label=item.test)
+    graph.add_nodes_from(enumerate(map(_attributes, records)))
+    for number, node in enumerate(nodes):
+        graph.nodes[number]["weight"] = float(node.summary.weight)
+        if isinstance(node, Leaf):
+            graph.nodes[number]["label"] = wording.answer(node.summary.prediction)
+            continue
+        graph.nodes[number]["label"] = wording.column(node.feature)
+        for position, test in enumerate(word_branches(node, features[node.feature])):
+            graph.add_edge(
+                number, records[number]["children"][position], position=position, label=test
+            )
     return graph
 
 
@@ -84,7 +85,9 @@ def from_networkx(graph: nx.DiGraph[Any], *, expect: type | None = None) -> Tree
         if children := _children(graph, key):
             record["children"] = [number_of[child] for child in children]
     head = {name: graph.graph.get(name) for name in ("format", "version")}
-    return read_document({**head, "schema": schema, "nodes": records}, expect)
+    if isinstance(settings := graph.graph.get("settings"), str):  # Version 1 had none.
+        head["settings"] = loads(settings)
+    return read_tree({**head, "schema": schema, "nodes": records}, expect)
 
 
 def _children(graph: nx.DiGraph[Any], key: object) -> list[Any]:
@@ -114,6 +117,7 @@ def _record(attributes: Record, labels: dict[Any, Any]) -> Record:
     summary = ("weights",) if labels else ("weight", "mean", "sse")
     names = "kind", "prediction", *summary, *_OWN.get(str(attributes.get("kind")), ())
     record = {name: attributes.get(name) for name in names}
+    record |= {x: attributes[x] for x in ("probabilities", "deviance") if x in attributes}
     for name, value in record.items():
         if name in _AS_JSON and isinstance(value, str):
             record[name] = loads(value)

@@ -7,12 +7,12 @@ from typing import Any
 from puretree._data.columns import read_levels
 from puretree._errors import BadValueError, brief
 from puretree._tree.nodes import DiscreteSplit, Leaf, Node
+from puretree._tree.phrases import word_branches
 from puretree._tree.schema import Feature, Schema, features_by_name
 from puretree._tree.summaries import ClassCounts, counted, pooled_counts
 from puretree._tree.traversal import fold
 from puretree._tree.tree import Tree, require_tree
 from puretree._tree.validity import require_valid
-from puretree._tree.wording import OR_MISSING, word_branches
 
 
 def to_nested(tree: Tree) -> Any:
@@ -30,10 +30,8 @@ def to_nested(tree: Tree) -> Any:
             return node.summary.prediction
         if isinstance(node, DiscreteSplit):
             return {node.feature: dict(zip(node.values, below, strict=True))}
-        keys = [
-            test.removesuffix(OR_MISSING) for test in word_branches(node, features[node.feature])
-        ]
-        if keys[0] == keys[1]:  # The levels 1 and "1" read alike.
+        keys = word_branches(node, features[node.feature], missing=False)
+        if keys[0] == keys[1]:  # Levels of different types can read alike.
             keys[1] += " "
         return {node.feature: dict(zip(keys, below, strict=True))}
 

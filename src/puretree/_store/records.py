@@ -1,97 +1,113 @@
-"""A tree as flat records of JSON values: what the saved format and graphs both hold."""
+"""A model as flat records of JSON values: what the saved format and graphs both hold."""
 
 import math
-from typing import Any, TypeAlias, assert_never
+from typing import Any, TypeAlias
 
-from puretree._store.scalars import write_scalar
-from puretree._tree.nodes import (
-    BinarySubsetSplit,
-    DiscreteSplit,
-    Leaf,
-    Node,
-    ThresholdSplit,
-    descend,
-)
+from puretree._errors import BadValueError, brief
+from puretree._store.scalars import read_scalar, write_scalar
+from puretree._tree.conversion import listed_levels
+from puretree._tree.forest import Forest
 from puretree._tree.schema import Feature, Schema
-from puretree._tree.summaries import ClassCounts, Summary
-from puretree._tree.tree import Tree
+from puretree._tree.schema_rules import repeated
+from puretree._tree.table import DISCRETE, LEAF, SUBSETS, THRESHOLD, NodeTable
+from puretree._tree.tree import Tree, table_of
 from puretree._tree.validity import require_valid
 
 FORMAT = "puretree"
-VERSION = 1
+VERSION = 2
+KINDS = {LEAF: "leaf", THRESHOLD: "threshold", SUBSETS: "subsets", DISCRETE: "discrete"}
+MOMENTS = "weight", "mean", "sse", "deviance"
 
 Record: TypeAlias = dict[str, Any]
 
 
-def write_document(tree: Tree) -> Record:
-    """Return the whole tree. Nodes are in pre-order, and name their children by position."""
-    require_valid(tree, "The tree is not valid, so it could not be read back")
-    nodes: list[Record] = []
-    for number, (_, _, parent, node) in enumerate(descend(tree.root)):
-        nodes.append(_write_node(node))
-        if number:
-            nodes[parent]["children"].append(number)
-    return {
-        "format": FORMAT,
-        "version": VERSION,
-        "schema": _write_schema(tree.schema),
-        "nodes": nodes,
-    }
-
-
-def _write_schema(schema: Schema) -> Record:
-    return {
+def write_head(model: Tree | Forest) -> Record:
+    """Return what a file holds once, however many trees it has."""
+    schema = model.schema
+    head: Record = {"format": FORMAT, "version": VERSION}
+    head["schema"] = {
         "target": schema.target,
-        "classes": [write_scalar(label) for label in schema.classes],
+        "classes": _write_distinct(schema.classes, "classes"),
+        "costs": schema.costs,
         "features": [_write_feature(feature) for feature in schema.features],
     }
+    if isinstance(model, Forest):
+        head["seed"] = None if model.seed is None else int(model.seed)
+    return head
 
 
 def _write_feature(feature: Feature) -> Record:
     return {
         "name": feature.name,
         "kind": feature.kind,
-        "levels": [write_scalar(level) for level in feature.levels],
+        "levels": _write_distinct(feature.levels, f"levels of {feature.name!r}"),
         "time_zone": feature.time_zone,
-        "has_missing": feature.has_missing,
+        "has_missing": bool(feature.has_missing),
+        "ordered": bool(feature.ordered),
+        "span": feature.span and list(map(float, feature.span)),
+        "step": feature.step and float(feature.step),
     }
 
 
-def _write_summary(summary: Summary) -> Record:
-    if isinstance(summary, ClassCounts):
-        return {
-            "prediction": write_scalar(summary.prediction),
-            "weights": list(map(float, summary.weights)),
-        }
-    return {name: float(getattr(summary, name)) for name in ("prediction", "weight", "mean", "sse")}
+def _write_distinct(values: tuple[Any, ...], what: str) -> list[Any]:
+    written = [write_scalar(value) for value in values]
+    if alike := repeated(map(read_scalar, written)):
+        raise BadValueError(f"Several {what} would be saved as {brief(alike)}. Spell them apart.")
+    return written
 
 
-def _write_node(node: Node) -> Record:
-    test: Record
-    match node:
-        case Leaf():
-            return {"kind": "leaf", **_write_summary(node.summary)}
-        case ThresholdSplit(threshold=threshold, gap=gap):
-            kind = "threshold"
-            test = {
-                "threshold": "inf" if threshold == math.inf else threshold,
-                "gap": gap and list(map(float, gap)),
-            }
-        case DiscreteSplit():
-            kind, test = "discrete", {"values": [write_scalar(value) for value in node.values]}
-        case BinarySubsetSplit():
-            kind, test = (
-                "subsets",
-                {"subsets": [list(map(write_scalar, group)) for group in node.subsets]},
-            )
-        case _:
-            assert_never(node)
-    missing = None if node.missing is None else int(node.missing)
+def write_settings(schema: Schema) -> Record:
+    """Return the fields of a schema in which the trees of a forest may differ."""
     return {
-        "kind": kind,
-        "feature": node.feature,
-        **test,
-        "missing": missing,
-        "children": [],
-        **_write_summary(node.summary),
+        "weighted": bool(schema.weighted),
+        "leaf": schema.leaf,
+        "monotone": {name: int(direction) for name, direction in schema.monotone},
+        "event": None if schema.event is None else write_scalar(schema.event),
+        "shrinkage": list(map(float, schema.shrinkage)),
     }
+
+
+def write_nodes(tree: Tree) -> list[Record]:
+    """Return the nodes in pre-order. They name their children by position."""
+    require_valid(tree, "The tree is not valid, so it could not be read back")
+    table, features = table_of(tree), tree.schema.features
+    levels = [tuple(map(write_scalar, feature.levels)) for feature in features]
+    records: list[Record] = [{"kind": KINDS[kind]} for kind in table.kinds.tolist()]
+    for node in (~table.is_leaf).nonzero()[0].tolist():
+        position, children = table.features[node], table.children(node)
+        missing = int(table.missing[node])
+        records[node] |= {
+            "feature": features[position].name,
+            **_write_test(table, node, levels[position]),
+            "missing": None if missing == node else children.index(missing),
+            "children": children,
+        }
+    for name, column in _summary_columns(table, tree.schema).items():
+        for record, value in zip(records, column, strict=True):
+            record[name] = value
+    return records
+
+
+def _write_test(table: NodeTable, node: int, levels: tuple[Any, ...]) -> Record:
+    if table.kinds[node] == THRESHOLD:
+        threshold, gap = float(table.thresholds[node]), table.gaps[node].tolist()
+        return {
+            "threshold": "inf" if threshold == math.inf else threshold,
+            "gap": None if math.isnan(gap[0]) else gap,
+        }
+    groups = listed_levels(table, node, levels)
+    if table.kinds[node] == DISCRETE:
+        return {"values": [level for (level,) in groups]}
+    return {"subsets": groups}
+
+
+def _summary_columns(table: NodeTable, schema: Schema) -> dict[str, list[Any]]:
+    predictions = table.predictions.tolist()
+    if not table.classifies:
+        moments = zip(MOMENTS, table.moments.T.tolist(), strict=False)
+        return {"prediction": predictions, **dict(moments)}
+    labels = [write_scalar(label) for label in schema.classes]
+    columns = {"prediction": [labels[x] for x in predictions], "weights": table.counts.tolist()}
+    if table.probabilities.size:
+        columns["probabilities"] = table.probabilities.tolist()
+    return columns
