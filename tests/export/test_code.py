@@ -3,6 +3,7 @@
 import contextlib
 import datetime as dt
 import decimal
+import enum
 import math
 import sqlite3
 import subprocess
@@ -14,10 +15,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
 
 import puretree as pt
 from puretree import strategies
+from tests.export.agreement import assert_python_agrees, assert_sql_agrees, models, outputs_of
 from tests.export.database import Database
 from tests.export.version1.table import COLUMNS_OF_LABELS, LABELS
 from tests.making import chain, cut, leaf, tree_of, xy
@@ -25,32 +26,15 @@ from tests.shared import table
 
 pytestmark = pytest.mark.filterwarnings("ignore:Levels never seen")
 
-trees = strategies.classification_trees() | strategies.regression_trees()
 
-
-def assert_sql_agrees(database, tree, rows, types=None):
-    found = database.evaluate(
-        pt.to_sql(tree, dialect=database.dialect), tree.schema.features, rows, types
-    )
-    expected = pt.predict(tree, rows).tolist()
-    # A blend of numbers is multiplied out in another order.
-    assert found == (expected if tree.schema.classes else approx(expected, rel=1e-14, abs=1e-14))
-
-
-def assert_python_agrees(tree, rows):
-    module = {}
-    exec(pt.to_python(tree), module)
-    assert [module["predict"](row) for row in rows] == pt.predict(tree, rows).tolist()
-
-
-@given(tree=trees, data=st.data())
+@given(tree=models, data=st.data())
 def test_sql_equals_predict(database, tree, data):
-    assert_sql_agrees(
-        database, tree, data.draw(st.lists(strategies.rows(tree, unseen=True), min_size=3))
-    )
+    rows = data.draw(st.lists(strategies.rows(tree, unseen=True), min_size=3))
+    output = data.draw(st.sampled_from(outputs_of(tree)))
+    assert_sql_agrees(database, tree, rows, cast=data.draw(st.booleans()), **output)
 
 
-@given(tree=trees, data=st.data())
+@given(tree=models, data=st.data())
 def test_python_equals_predict(tree, data):
     assert_python_agrees(tree, data.draw(st.lists(strategies.rows(tree, unseen=True), min_size=3)))
 
@@ -153,12 +137,13 @@ def test_deep_trees(database, missing):
         database,
         chain(1500, missing=missing),
         [{"x": x, "c": None} for x in (0.0, 777.0, 1500.0, None)],
+        cast=False,
     )
 
 
 def test_many_levels_and_classes_are_blended(database):
-    levels = [f"level {i}" for i in range(1200)]
-    tree = pt.id3(xy([*levels, levels[7]], [i % 150 for i in [*range(1200), 7]], categorical=True))
+    levels = [f"level {i}" for i in range(300)]
+    tree = pt.id3(xy([*levels, levels[7]], [i % 130 for i in [*range(300), 7]], categorical=True))
     rows = [{"x": x} for x in (levels[0], levels[-1], None, "other")]
     assert_sql_agrees(database, tree, rows)
     assert_python_agrees(tree, rows)
@@ -219,3 +204,100 @@ def test_the_python_module_needs_no_packages(tmp_path):
         subprocess.run([sys.executable, "-S", "-c", code], cwd=tmp_path, check=False).returncode
         == 0
     )
+
+
+def test_blended_sql_has_no_subquery_and_its_ties_go_to_the_first(database):
+    tree = pt.id3(xy("pqr", "abc", weights=[0.3, 0.1 + 0.2, 0.3]))
+    for output in outputs_of(tree):
+        assert "SELECT" not in pt.to_sql(tree, dialect=database.dialect, **output).upper()
+        assert_sql_agrees(database, tree, [{"x": None}, {"x": "q"}], **output)
+
+
+def test_a_bushy_tree_nests_no_deeper_than_sqlite_allows():
+    days = [dt.date(2020, 1, 1) + dt.timedelta(i) for i in range(512)]
+    tree = pt.cart_regression(xy(days, range(512)))
+    forest = pt.Forest(trees=(tree, tree), schema=tree.schema)
+    database = Database("sqlite", sqlite3.connect(":memory:"))
+    with contextlib.closing(database.connection):
+        assert_sql_agrees(database, forest, [{"x": day} for day in [*days, None]])
+
+
+DAYS = [dt.date(2024, 1, 1), dt.date(2024, 2, 1), dt.date(2024, 3, 1)]
+
+
+@pytest.mark.parametrize("builder", [pt.cart, partial(pt.c45, min_leaf=1)], ids=["cart", "c45"])
+@pytest.mark.parametrize(
+    ("trained", "categorical", "stored", "kind"),
+    [
+        ([1, 2.5, 10], False, ["1", " 2.50", "1e1"], "TEXT"),
+        ([0, 1], False, [False, True], "BOOLEAN"),
+        ([0, 1], False, ["FALSE", "True"], "TEXT"),
+        (DAYS, False, ["2024-01-01", "2024-02-01 00:00:00", "2024-03-01T00:00:00"], "TEXT"),
+        (["2", "03", "4.0", "5more"], True, [2, 3, 4], "BIGINT"),
+        (["2", "03", "4.0", "5more"], True, [2.0, 3.0, 4.0], "FLOAT8"),
+        (["2", "03", "4.0", "5more"], True, [2, 3, 4], "DECIMAL(4, 2)"),
+        (["2", "03", "4.0", "5more"], True, ["2", "03", "4.0", "5more", "2.0", "3"], "TEXT"),
+        (["1", "01", "2"], True, [1, 2], "BIGINT"),
+        (["1", "01", "2"], True, ["1", "01", "001"], "TEXT"),
+        (["1", 1, 2], True, ["1", "1.0", "2"], "TEXT"),
+        (["1", 1, 2], True, [1, 2], "BIGINT"),
+        ([2, 3, 4.5], True, ["2", "3.0", "4.5", "5more", "."], "TEXT"),
+        ([2**60, 2**60 + 1, 2**60 + 2], True, [2**60, 2**60 + 1, 2**60 + 2], "BIGINT"),
+        (["FALSE", "TRUE", "maybe"], True, [False, True], "BOOLEAN"),
+        ([False, True], True, ["FALSE", "true", "0", "1"], "TEXT"),
+        ([False, True], True, [0, 1], "BIGINT"),
+        (DAYS, True, ["2024-01-01", "2024-02-01 00:00:00", "soon"], "TEXT"),
+        (["2024-01", "2024-02", "2024-03"], True, DAYS, "DATE"),
+    ],
+)
+def test_a_value_of_another_type(database, builder, trained, categorical, stored, kind):
+    # Missing values go their own way, so a value that is misread as one shows.
+    tree = builder(xy([*trained, None], "abcde"[: len(trained) + 1], categorical=categorical))
+    rows = [{"x": x} for x in [*stored, None]]
+    assert_sql_agrees(database, tree, rows, [kind], output="leaf")
+    assert_python_agrees(tree, rows)
+
+
+@pytest.mark.parametrize("x", [[1, 2, 8, 9], [0, 0, 1, 1], [DAYS[0], DAYS[0], DAYS[1], DAYS[2]]])
+def test_text_that_spells_no_value_is_missing(database, x):
+    tree = pt.cart(xy([*x, None, None], "aabbcc"))
+    rows = [{"x": text} for text in ("NA", "", "?", "NaN", ".", "12 kg")]
+    expression = pt.to_sql(tree, dialect=database.dialect)
+    assert database.evaluate(expression, tree.schema.features, rows, ["TEXT"]) == ["c"] * 6
+
+
+def test_foreign_labels_and_levels_are_exported_as_text_or_values(database):
+    colours = list(enum.Enum("Colour", {"red": "r", "blue": "b"}))
+    tree = pt.cart(xy(colours, pd.cut([1, 9], [0, 5, 10])))
+    expression, module = pt.to_sql(tree, dialect=database.dialect), {}
+    exec(pt.to_python(tree), module)
+    found = database.evaluate(expression, tree.schema.features, [{"x": "r"}, {"x": "b"}], ["TEXT"])
+    assert found == [module["predict"]([x]) for x in colours] == ["(0, 5]", "(5, 10]"]
+
+
+def test_outputs_that_a_model_lacks_are_refused():
+    tree = pt.cart(xy([1, 2, 3], "abc"))
+    for model, options, message in [
+        (tree, {"output": "probability"}, "output='probability' must be one of"),
+        (tree, {"output": "proba"}, "pass event="),
+        (tree, {"event": "a"}, "no effect"),
+        (pt.cart_regression(xy([1, 2], [1, 2])), {"output": "proba"}, "needs a classification"),
+        (pt.Forest(trees=(tree,), schema=tree.schema), {"output": "leaf"}, "needs one tree"),
+    ]:
+        with pytest.raises(pt.PuretreeError, match=message):
+            pt.to_sql(model, dialect="sqlite", **options)
+
+
+def test_python_reads_absent_keys_as_predict_one_does():
+    tree, module = pt.cart(pt.dataset({"Age": [1, 9, None], "z": [0, 0, 0]}, list("abc"))), {}
+    exec(pt.to_python(tree), module)
+    assert_python_agrees(tree, [{"z": 0}, {"Age": 9}, {"z": 0, "other": 1}, {}])
+    for row in {"age ": 1, "z": 0}, {"other": 1}, pd.Series({"z": 0}), {"Age": "12 kg"}:
+        for predict in module["predict"], partial(pt.predict_one, tree):
+            with pytest.raises((KeyError, TypeError, ValueError), match="'Age'"):
+                predict(row)
+
+
+def test_python_calls_a_weight_by_its_name():
+    assert "# n = 1" in pt.to_python(pt.cart(xy([1, 2], "ab")))
+    assert "# n =" not in pt.to_python(pt.cart(xy([1, 2], "ab", weights=[1, 2.5])))

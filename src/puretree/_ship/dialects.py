@@ -1,4 +1,4 @@
-"""How each SQL dialect spells names, values and conditions."""
+"""How each SQL dialect spells names, values and operations."""
 
 import datetime as dt
 import decimal
@@ -7,15 +7,13 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from puretree._errors import BadValueError, brief
-from puretree._store.scalars import write_scalar
 from puretree._tree.cells import as_number, family
-from puretree._tree.conditions import Condition, Interval, Membership
+from puretree._tree.portable import portable
 from puretree._tree.schema import Feature
-from puretree._tree.times import from_micros, to_micros
 
 Dialect: TypeAlias = Literal["sqlite", "duckdb", "postgres"]
 
-_MOST_IN_A_ROW = 60  # SQLite allows 127 arguments, and expressions 1,000 deep.
+_MOST_IN_A_ROW = 100  # SQLite allows 127 arguments, and expressions 1,000 deep.
 _POSTGRES_NAME_BYTES = 63
 
 
@@ -31,25 +29,29 @@ class Speller:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
         self.is_sqlite = dialect == "sqlite"
+        # In SQLite a column named "true" would hide the keyword.
+        self.true, self.false = ("1", "0") if self.is_sqlite else ("TRUE", "FALSE")
 
-    def require_spellable(self, features: Sequence[Feature], classes: Sequence[Any]) -> None:
-        """Refuse what the database would reject, or silently confuse."""
+    def require_distinct(self, features: Sequence[Feature]) -> None:
+        """Refuse names that the database would reject, or silently confuse."""
         seen: dict[bytes, str] = {}
         for feature in features:
-            name = self._storable(feature.name).encode()
+            name = _storable(feature.name).encode()
             key = name[:_POSTGRES_NAME_BYTES] if self.dialect == "postgres" else name.lower()
             if not name or seen.setdefault(key, feature.name) != feature.name:
                 names = brief(list(dict.fromkeys([seen.get(key, ""), feature.name])))
                 raise BadValueError(
                     f"{self.dialect} cannot tell the columns {names} apart. Rename one."
                 )
-        groups = {f"levels of {feature.name!r}": feature.levels for feature in features}
-        for what, values in (groups | {"classes": classes}).items():
-            if len({family(value) for value in values}) > 1 and not self.is_sqlite:
-                raise BadValueError(
-                    f"The {what} mix types ({brief(values)}), which a {self.dialect} column "
-                    "cannot. Convert them to one type."
-                )
+
+    def labels(self, classes: Sequence[Any]) -> list[str]:
+        labels = [portable(label) for label in classes]
+        if len(set(map(family, labels))) > 1 and not self.is_sqlite:
+            raise BadValueError(
+                f"The classes mix types ({brief(classes)}), which a {self.dialect} column cannot. "
+                "Convert them to one type."
+            )
+        return [self.value(label) for label in labels]
 
     def name(self, feature: Feature) -> str:
         # SQLite reads a double-quoted name that it cannot find as a string; backticks are safe.
@@ -60,6 +62,8 @@ class Speller:
         """Spell a float so that it reads back exactly."""
         if not self.is_sqlite:
             return f"'{value!r}'::float8"  # A bare literal would pass through a decimal type.
+        if math.isinf(value):
+            return "9e999" if value > 0 else "-9e999"
         # SQLite does not promise to round decimals rightly, but it divides exactly as IEEE says.
         sign, digits, exponent = decimal.Decimal(repr(value)).as_tuple()
         whole = int("".join(map(str, digits))) * (-1 if sign else 1)
@@ -72,11 +76,10 @@ class Speller:
         return f"({(' * ' if power > 53 else ' / ').join(factors)})"
 
     def value(self, value: Any) -> str:
-        """Spell a label or a level."""
-        write_scalar(value)  # Refuses foreign objects.
+        """Spell a portable label or level."""
         match value:
             case bool():
-                return "TRUE" if value else "FALSE"
+                return self.true if value else self.false
             case int() | decimal.Decimal():
                 return f"{value:f}" if isinstance(value, decimal.Decimal) else str(value)
             case float() | dt.timedelta() | dt.time():
@@ -87,78 +90,44 @@ class Speller:
             case dt.date():
                 return self._typed("DATE", value.isoformat())
             case str():
-                text = "'" + self._storable(value).replace("'", "''") + "'"
+                text = "'" + _storable(value).replace("'", "''") + "'"
                 if self.dialect == "postgres" and "\\" in text:  # Right under any server setting.
                     return "E" + text.replace("\\", "\\\\")
                 return text
         raise BadValueError(f"{value!r} has no spelling in SQL. Use text in its place.")
 
-    def condition(self, condition: Condition, feature: Feature) -> str:
-        """Spell a condition that is true just when it holds, and otherwise false or NULL."""
-        if isinstance(condition, Membership):
-            return self._membership(condition, feature)
-        name = self._ordered(feature)
-        has_nan = feature.kind == "numeric" and not self.is_sqlite  # It sorts above every number.
-        nan = self.number(math.nan) if has_nan else ""
-        absent = f"{name} IS NULL" + f" OR {name} = {nan}" * has_nan
-        if condition.low >= condition.high:
-            return f"({absent})"
-        tests = self._bounds(condition, feature)
-        if condition.missing:
-            return f"({' AND '.join(tests)} OR {absent})" if tests else "TRUE"
-        if has_nan and condition.high == math.inf:
-            tests.append(f"{name} <> {nan}")
-        return " AND ".join(tests) or f"{name} IS NOT NULL"
+    def among(self, cell: str, values: Sequence[str]) -> str:
+        if len(values) == 1:
+            return f"{cell} = {values[0]}"
+        if self.dialect == "duckdb" and len(values) > 4:  # It plans a join for each longer IN.
+            return f"list_contains([{', '.join(values)}], {cell})"
+        return f"{cell} IN ({', '.join(values)})"
 
-    def _ordered(self, feature: Feature) -> str:
-        """Spell an ordered column. SQLite imports a CSV file as text, with '' for its gaps."""
-        if not self.is_sqlite:
-            return self.name(feature)
-        column = f"NULLIF({self.name(feature)}, '')"
-        return f"CAST({column} AS REAL)" if feature.kind == "numeric" else column
+    def unless(self, test: str) -> str:
+        """Spell a test that is true where another is false or NULL."""
+        return f"({test}) IS NOT {self.true}"
 
-    def _bounds(self, interval: Interval, feature: Feature) -> list[str]:
-        ends = (">", interval.low), ("<=", interval.high)
-        return [sign.join(self._sides(feature, end)) for sign, end in ends if math.isfinite(end)]
+    def best(self, scores: Sequence[str], answers: Sequence[str]) -> str:
+        """Spell the answer that has the greatest score; the first of equals.
 
-    def _sides(self, feature: Feature, threshold: float) -> tuple[str, str]:
-        """Spell a column and a threshold so that they compare as they do in `predict`."""
-        column = self._ordered(feature)
-        if feature.kind == "numeric":
-            value = self.number(threshold)
-        elif not self.is_sqlite:
-            value = self.value(from_micros(threshold, feature.time_zone and "UTC"))
-        elif feature.time_zone:
-            column, value = _sqlite_micros(column), str(math.floor(threshold))
-        else:
-            column = f"replace({column}, 'T', ' ')"
-            value = f"'{from_micros(threshold, None).isoformat(' ', 'microseconds')}'"
-        return f"{column} ", f" {value}"
-
-    def _membership(self, condition: Membership, feature: Feature) -> str:
-        name, levels = self.name(feature), condition.levels
-        if not levels:
-            return "TRUE"
-        if self.is_sqlite and all(isinstance(level, dt.date) for level in levels):
-            name, values = _sqlite_micros(name), [str(int(to_micros(level))) for level in levels]
-        else:
-            values = [self.value(level) for level in levels]
-        if condition.negated:
-            return f"({name} NOT IN ({', '.join(values)}) OR {name} IS NULL)"
-        return f"{name} = {values[0]}" if len(values) == 1 else f"{name} IN ({', '.join(values)})"
+        Without a subquery nothing can be named, so every score is written twice.
+        """
+        if len(answers) == 1:
+            return answers[0]
+        if self.is_sqlite:
+            choices = "".join(f"\nWHEN {x} THEN {y}" for x, y in zip(scores, answers, strict=True))
+            greatest = chain(scores, ",\n", "max({})")
+            return f"CASE max({greatest}){choices}\nEND"
+        # DuckDB would copy the operand of such a CASE into every WHEN.
+        listed = ",\n".join(scores)
+        position = f"array_position(ARRAY[\n{listed}\n], greatest(\n{listed}\n))"
+        return f"(ARRAY[{', '.join(answers)}])[{position}]"
 
     def _typed(self, kind: str, text: str) -> str:
         return f"'{text}'" if self.is_sqlite else f"{kind} '{text}'"
 
-    def _storable(self, text: str) -> str:
-        if "\0" in text or text.encode(errors="replace").decode() != text:
-            raise BadValueError(f"{text!r} holds a character that SQL cannot. Remove it.")
-        return text
 
-
-def _sqlite_micros(column: str) -> str:
-    """Count microseconds from ISO 8601 text. SQLite's own functions stop at milliseconds."""
-    seconds = (
-        f"strftime('%s', substr({column}, 1, 19) || ltrim(substr({column}, 20), '.0123456789'))"
-    )
-    return f"({seconds} * 1000000 + round(CAST('0' || substr({column}, 20, 7) AS REAL) * 1000000))"
+def _storable(text: str) -> str:
+    if "\0" in text or text.encode(errors="replace").decode() != text:
+        raise BadValueError(f"{text!r} holds a character that SQL cannot. Remove it.")
+    return text

@@ -1,186 +1,195 @@
-"""A tree as a Python module."""
+"""A tree or a forest as a Python module."""
 
 import datetime as dt
 import decimal
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
-from puretree._predict.flat import Flat, flat_of
+from puretree._predict.router import tested_features
 from puretree._ship import prelude
-from puretree._store.scalars import write_scalar
 from puretree._tree.cells import level_key
-from puretree._tree.cuts import word_value
-from puretree._tree.nodes import Leaf, Split, ThresholdSplit, level_groups
-from puretree._tree.schema import features_by_name
-from puretree._tree.summaries import TIE, ClassCounts
-from puretree._tree.tree import Tree
-from puretree._tree.wording import confidence, word_number, word_share
+from puretree._tree.conversion import listed_levels
+from puretree._tree.forest import Forest, trees_of
+from puretree._tree.portable import portable
+from puretree._tree.schema import Feature, Schema
+from puretree._tree.summaries import TIE
+from puretree._tree.table import LEAF, THRESHOLD
+from puretree._tree.times import from_micros
+from puretree._tree.tree import Tree, table_of
+from puretree._tree.wording import word_number
 
 _MOST_NESTING = 30  # Python refuses 100 levels of indentation.
-_READER_OF = {"numeric": "_number", "datetime": "_instant", "categorical": "_level"}
+
+_Items: TypeAlias = Iterator[tuple[int, int | str]]  # Indentation, with a line or a node.
 
 
-def to_python(tree: Tree) -> str:
+def to_python(tree: Tree | Forest) -> str:
     """Return the source of a module whose `predict(row)` equals `predict_one`.
 
-    It imports only the standard library, and reads as nested `if` statements.
+    For classes it also defines `predict_proba(row)`, and for a tree `predict_leaf(row)`. It imports
+    only the standard library, and reads as nested `if` statements.
 
     >>> import puretree as pt
-    >>> module = {}
+    >>> module, row = {}, {"no surfacing": 1, "flippers": 1}
     >>> exec(pt.to_python(pt.id3(pt.datasets.fish())), module)
-    >>> module["predict"]({"no surfacing": 1, "flippers": 1})
-    'yes'
+    >>> module["predict"](row), module["predict_proba"](row), module["predict_leaf"](row)
+    ('yes', [0.0, 1.0], 4)
     """
-    flat, schema = flat_of(tree), tree.schema
-    blends = flat.blends
-    constants = [
-        f"TARGET = {_literal(schema.target)}",
-        f"CLASSES = {_literal(schema.classes)}",
-        f"FEATURES = {_literal(tuple(feature.name for feature in schema.features))}",
-    ]
-    if blends:
-        constants.append(f"_TIE = {1 - TIE!r}  # Totals this close to the best are equal to it.")
-    writer = _Writer(flat)
-    functions = writer.functions(blends=blends)
-    readers = "".join(f"    {_literal(x.name)}: {_READER_OF[x.kind]},\n" for x in flat.needed)
+    trees, schema, is_tree = trees_of(tree), tree.schema, isinstance(tree, Tree)
+    blends = any(table_of(member).blends for member in trees)
+    names = ["_tree"] if is_tree else [f"_tree_{position}" for position in range(len(trees))]
+    writer = _Writer(schema, blends=blends)
+    functions = [x for pair in zip(names, trees, strict=True) for x in writer.functions(*pair)]
+    readers = "".join(f"    {x.name!r}: {_reader(x)},\n" for x in tested_features(tree))
+    decide = prelude.DECIDE_LIKELIEST if schema.costs is None else prelude.DECIDE_CHEAPEST
     parts = [
-        "\n".join([prelude.HEAD, *constants, ""]),
-        prelude.PREDICT_BLENDED if blends else prelude.PREDICT,
-        *functions,
+        prelude.HEAD.format(model="decision tree" if is_tree else "forest") + _constants(schema),
+        prelude.PREDICT,
+        *[prelude.PREDICT_PROBA] * bool(schema.classes),
+        *[prelude.PREDICT_LEAF] * is_tree,
+        "# Each leaf gives its number, its prediction, and the answers that are averaged.\n"
+        + "\n\n".join(functions),
+        decide if schema.classes else prelude.DECIDE_NUMBER,
+        prelude.REACH,
+        prelude.DESCEND_BLENDED if blends else prelude.DESCEND,
         prelude.READERS,
-        f"_READERS = {{\n{readers}}}\n"
+        f"_TREES = [{', '.join(names)}]\n_READERS = {{\n{readers}}}\n"
         + "".join(f"{name} = {text}\n" for text, name in writer.sets.items()),
     ]
     return "\n\n".join(parts)
 
 
-def _literal(value: Any) -> str:
-    write_scalar(value)  # Refuses foreign objects, whose repr could be anything.
+def _constants(schema: Schema) -> str:
+    lines = [
+        f"TARGET = {_literal(schema.target)}",
+        f"CLASSES = {_literal(schema.classes)}",
+        *[f"COSTS = {schema.costs!r}  # By actual class, then by predicted."] * bool(schema.costs),
+        f"FEATURES = {_literal(tuple(feature.name for feature in schema.features))}",
+        f"_TIE = {TIE!r}  # Totals this close, relatively, are equal.",
+    ]
+    return "".join(f"\n{line}" for line in lines) + "\n"
+
+
+def _reader(feature: Feature) -> str:
+    if feature.kind == "datetime":
+        return f"_instants({'datetime.timezone.utc' if feature.time_zone else None})"
+    return "_number" if feature.kind == "numeric" else f"_levels({', '.join(_keys(feature))})"
+
+
+def _literal(label: Any) -> str:
+    value = portable(label)  # A foreign object's repr could be anything.
     if isinstance(value, tuple):
         return f"({', '.join(map(_literal, value))}{',' * (len(value) == 1)})"
     if isinstance(value, dt.datetime | dt.time):
         return f"datetime.{type(value).__name__}.fromisoformat({value.isoformat()!r})"
+    if isinstance(value, float) and math.isinf(value):
+        return f"float('{value}')"
     return f"decimal.{value!r}" if isinstance(value, decimal.Decimal) else repr(value)
 
 
-def _set(levels: Iterable[Any]) -> str:
-    listed = ", ".join(_literal(level_key(level)) for level in levels)
-    return f"{{{listed}}}" if listed else "()"
+def _keys(feature: Feature) -> tuple[str, ...]:
+    """Spell what each level is matched by."""
+    return tuple(_literal(level_key(portable(level))) for level in feature.levels)
+
+
+def _set(keys: Iterable[str]) -> str:
+    return f"{{{listed}}}" if (listed := ", ".join(keys)) else "()"
 
 
 class _Writer:
-    """Writes the tree as functions. Each starts where the one above grew too deep."""
+    """Writes trees as functions. Each starts at a root, or where the one above grew too deep."""
 
-    def __init__(self, flat: Flat) -> None:
-        self.outline = flat.outline
-        self.features = features_by_name(flat.schema)
-        self.roots = [0]
+    def __init__(self, schema: Schema, *, blends: bool) -> None:
+        self.schema, self.blends = schema, blends
+        self.labels = [_literal(label) for label in schema.classes]
+        self.keys: dict[int, tuple[str, ...]] = {}
         self.sets: dict[str, str] = {}
 
-    def functions(self, *, blends: bool) -> list[str]:
-        texts = []
+    def functions(self, name: str, tree: Tree) -> Iterator[str]:
+        self.table, self.name, self.roots = table_of(tree), name, [0]
         for root in self.roots:
-            name = f"_from_node_{root}" if root else "_tree"
-            lines = [f"def {name}(x{', share1' * blends}):"]
+            lines = [f"def {name}{f'_from_{root}' if root else ''}(x{', share1' * self.blends}):"]
             pending: list[tuple[int, int | str]] = [(1, root)]
             while pending:
                 level, item = pending.pop()
                 if isinstance(item, str):
                     lines.append("    " * level + item)
                 else:
-                    pending += reversed(list((self.shared if blends else self.whole)(item, level)))
-            texts.append("\n".join(lines) + "\n")
-        return texts
+                    items = self.shared(item, level) if self.blends else self.whole(item, level)
+                    pending += reversed(list(items))
+            yield "\n".join(lines) + "\n"
 
-    def whole(self, number: int, level: int) -> Iterator[tuple[int, int | str]]:
-        """Yield a node's lines and children, for a tree that sends each row one way."""
-        node, first = self.outline.nodes[number], int(self.outline.first_child[number])
-        if isinstance(node, Leaf):
-            yield level, f"return {self.prediction(number)}{self.support(number)}"
+    def whole(self, node: int, level: int) -> _Items:
+        """Yield a node's lines and children, for trees that send each row one way."""
+        table = self.table
+        if table.kinds[node] == LEAF:
+            yield level, f"return {self.leaf(node)}"
         elif level > _MOST_NESTING:
-            self.roots.append(number)
-            yield level, f"return _from_node_{number}"
+            self.roots.append(node)
+            yield level, f"return {self.name}_from_{node}"
         else:
             tests = self.tests(node)
-            last = 1 if isinstance(node, ThresholdSplit) else node.missing or 0
+            last = max(tests) if table.kinds[node] == THRESHOLD else int(table.missing[node])
             # Every branch returns, so no `elif` is needed; a long chain of them would not compile.
-            for branch, test in enumerate(tests):
-                if branch != last:
+            for child, test in tests.items():
+                if child != last:
                     yield level, f"if {test}:{self.remark(node)}"
-                    yield level + 1, first + branch
+                    yield level + 1, child
             yield level, "else:"
-            yield level + 1, first + last
+            yield level + 1, last
 
-    def shared(self, number: int, level: int) -> Iterator[tuple[int, int | str]]:
-        """Yield a node's lines and children, for a tree that may share a row among branches."""
-        node, first = self.outline.nodes[number], int(self.outline.first_child[number])
-        if isinstance(node, Leaf):
-            answers = tuple(self.outline.answers[number].tolist())
-            yield (
-                level,
-                f"yield share{level}, {self.prediction(number)}, {answers}{self.support(number)}",
-            )
+    def shared(self, node: int, level: int) -> _Items:
+        """Yield a node's lines and children, for trees that may share a row among branches."""
+        table = self.table
+        if table.kinds[node] == LEAF:
+            yield level, f"yield share{level}, {self.leaf(node)}"
         elif level > _MOST_NESTING:
-            self.roots.append(number)
-            yield level, f"yield _from_node_{number}(x, share{level})"
+            self.roots.append(node)
+            yield level, f"yield {self.name}_from_{node}(x, share{level})"
         else:
-            unknown = self.unknown(node) if node.missing is None else ""
-            for child, test in enumerate(self.tests(node), first):
-                part = f"{float(self.outline.shares[child])!r} if {unknown} else " * bool(unknown)
-                yield (
-                    level,
-                    f"if share{level + 1} := share{level} * ({part}{test}):{self.remark(node)}",
-                )
+            tests = self.tests(node)
+            unknown = tests.pop(node, "")
+            for child, test in tests.items():
+                part = f"{float(table.shares[child])!r} if {unknown} else " * bool(unknown)
+                share = f"share{level + 1} := share{level} * ({part}{test})"
+                yield level, f"if {share}:{self.remark(node)}"
                 yield level + 1, child
 
-    def tests(self, split: Split) -> list[str]:
-        """Spell each branch's test. If the split blends, they assume that the value is known."""
-        cell = f"x[{_literal(split.feature)}]"
-        if isinstance(split, ThresholdSplit):
-            cut = "float('inf')" if split.threshold == math.inf else repr(split.threshold)
-            tests = [f"{cell} <= {cut}", f"{cell} > {cut}"]
-            if split.missing is None:
-                return tests
-            if (split.threshold, split.missing) == (math.inf, 1):
-                return [f"{cell} is not None", f"{cell} is None"]
+    def tests(self, node: int) -> dict[int, str]:
+        """Spell each child's test and, under `node` itself, that which blends a row first."""
+        table, position = self.table, int(self.table.features[node])
+        feature, children = self.schema.features[position], table.children(node)
+        cell, default = f"x[{feature.name!r}]", int(table.missing[node])
+        if table.kinds[node] == THRESHOLD:
+            (left, right), cut = children, float(table.thresholds[node])
+            if cut == math.inf and default == right:
+                return {left: f"{cell} is not None", right: f"{cell} is None"}
+            tests = {left: f"{cell} <= {_literal(cut)}", right: f"{cell} > {_literal(cut)}"}
+            if default == node:
+                return tests | {node: f"{cell} is None"}
             guards = "is not None and", "is None or"
-            return [f"{cell} {guards[i == split.missing]} {test}" for i, test in enumerate(tests)]
-        groups = level_groups(split)
-        tests = [
-            f"{cell} == {_set(x)[1:-1]}" if len(x) == 1 else f"{cell} in {_set(x)}" for x in groups
-        ]
-        if split.missing is not None:
-            others = [x for i, group in enumerate(groups) if i != split.missing for x in group]
-            tests[split.missing] = f"{cell} not in {_set(others)}"
-        return tests
-
-    def unknown(self, split: Split) -> str:
-        cell = f"x[{_literal(split.feature)}]"
-        if isinstance(split, ThresholdSplit):
-            return f"{cell} is None"
-        listed = _set(level for group in level_groups(split) for level in group)
-        return f"{cell} not in {self.sets.setdefault(listed, f'_LEVELS_{len(self.sets)}')}"
-
-    def prediction(self, leaf: int) -> str:
-        summary = self.outline.nodes[leaf].summary
-        return _literal(
-            summary.prediction if isinstance(summary, ClassCounts) else float(summary.prediction)
-        )
+            return {x: f"{cell} {guards[x == default]} {test}" for x, test in tests.items()}
+        if position not in self.keys:
+            self.keys[position] = _keys(feature)
+        groups = dict(zip(children, listed_levels(table, node, self.keys[position]), strict=True))
+        tests = {
+            child: f"{cell} == {keys[0]}" if len(keys) == 1 else f"{cell} in {_set(keys)}"
+            for child, keys in groups.items()
+        }
+        listed = _set(key for child in children if child != default for key in groups[child])
+        if default == node:  # Every branch repeats this test, so its levels get a name.
+            listed = self.sets.setdefault(listed, f"_LEVELS_{len(self.sets)}")
+        return tests | {default: f"{cell} not in {listed}"}
 
     # Comments hold only figures, never users' text.
-    def support(self, leaf: int) -> str:
-        summary = self.outline.nodes[leaf].summary
-        if isinstance(summary, ClassCounts) and summary.weight:
-            return f"  # {word_share(confidence(summary))} of {word_number(summary.weight)}"
-        return f"  # n = {word_number(summary.weight)}"
+    def leaf(self, node: int) -> str:
+        table, unit = self.table, "weight" if self.schema.weighted else "n"
+        answers = tuple(table.answers[node].tolist())
+        prediction = self.labels[table.predictions[node]] if self.labels else answers[0]
+        return f"{node}, {prediction}, {answers}  # {unit} = {word_number(table.weights[node])}"
 
-    def remark(self, split: Split) -> str:
-        feature = self.features[split.feature]
-        if (
-            isinstance(split, ThresholdSplit)
-            and feature.kind == "datetime"
-            and split.threshold < math.inf
-        ):
-            return f"  # {word_value(split.threshold, feature)}"
-        return ""
+    def remark(self, node: int) -> str:
+        feature, cut = self.schema.features[self.table.features[node]], self.table.thresholds[node]
+        is_dated = feature.kind == "datetime" and cut < math.inf
+        return f"  # {from_micros(cut, feature.time_zone)}" if is_dated else ""
