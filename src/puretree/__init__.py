@@ -11,7 +11,9 @@ from puretree import datasets
 from puretree._criteria.measures import entropy, gini
 from puretree._data.dataset import Dataset, class_counts
 from puretree._data.encoding import dataset
+from puretree._edit.rounding import round_cuts
 from puretree._errors import PuretreeError, PuretreeWarning
+from puretree._fit.fitting import fit, fit_regression
 from puretree._fit.selection import Selection, select_ccp
 from puretree._grow.builders import c45, cart, cart_regression, id3
 from puretree._grow.scores import FeatureScore, score_features
@@ -29,9 +31,11 @@ from puretree._predict.answers import predict, predict_leaf, predict_proba, scor
 from puretree._predict.single import predict_one
 from puretree._prune.ccp import CcpStep, ccp_sequence, prune_ccp
 from puretree._prune.ebp import prune_ebp
+from puretree._prune.estimates import shrink, with_costs
 from puretree._prune.manual import prune_at, simplify
 from puretree._prune.pep import prune_pep
 from puretree._prune.rep import prune_rep
+from puretree._prune.size import prune_to
 from puretree._ship.python import to_python
 from puretree._ship.sql import to_sql
 from puretree._show.dot import to_dot
@@ -107,6 +111,8 @@ __all__ = [
     "explain",
     "extremes",
     "feature_importances",
+    "fit",
+    "fit_regression",
     "fold",
     "from_json",
     "from_nested",
@@ -127,14 +133,17 @@ __all__ = [
     "prune_ebp",
     "prune_pep",
     "prune_rep",
+    "prune_to",
     "replace_at",
     "restrict",
     "reversals",
+    "round_cuts",
     "save",
     "score",
     "score_features",
     "select_ccp",
     "shap_values",
+    "shrink",
     "simplify",
     "to_dot",
     "to_json",
@@ -146,4 +155,5 @@ __all__ = [
     "to_text",
     "walk",
     "with_children",
+    "with_costs",
 ]
