@@ -22,20 +22,23 @@ def text_table(columns: Mapping[str, Sequence[str]], *, left: Collection[str] = 
     return "\n".join("  ".join(map(padded, row, columns, widths)).rstrip() for row in rows)
 
 
-def html_table(columns: Mapping[str, Sequence[str]], *, left: Collection[str] = ()) -> str:
+def html_table(
+    columns: Mapping[str, Sequence[str]], *, left: Collection[str] = (), caption: str = ""
+) -> str:
     """Return the same table for a notebook."""
     styles = ["left" if heading in left else "right;white-space:nowrap" for heading in columns]
 
     def line(row: Sequence[str], tag: str) -> str:
         cells = (
-            f'<{tag} style="text-align:{style}">{escape(cell)}</{tag}>'
+            f'<{tag} style="padding:.2em .6em;text-align:{style}">{escape(cell)}</{tag}>'
             for cell, style in zip(row, styles, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"
 
     head, *rows = _rows(columns)
     body = "".join(line(row, "td") for row in rows)
-    content = f"<thead>{line(head, 'th')}</thead><tbody>{body}</tbody>"
+    content = f"<caption>{escape(caption)}</caption>" * bool(caption)
+    content += f"<thead>{line(head, 'th')}</thead><tbody>{body}</tbody>"
     return f'<table class="dataframe {NO_MATH}">{content}</table>'
 
 

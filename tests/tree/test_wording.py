@@ -2,12 +2,15 @@ import datetime as dt
 import math
 import zoneinfo
 
+import attrs
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import puretree as pt
-from tests.making import cut, leaf, tree_of, xy
+from puretree._tree.cuts import roundest_cut, word_cut
+from tests.making import SCHEMA, cut, fan, leaf, tree_of, xy
 
 
 def printed_cut(low, high):
@@ -109,3 +112,93 @@ def test_release8_prints_its_own_cut_if_that_is_as_short():
     tree = pt.c45(xy([11, 12, 30, 31], "aabb"))
     assert str(tree) == pt.to_text(tree)
     assert "x <= 12: a" in str(tree)
+
+
+X, WHEN = pt.Feature(name="x", kind="numeric"), pt.Feature(name="t", kind="datetime")
+
+
+@given(st.lists(finite, min_size=2, max_size=2, unique_by=lambda x: x + 0.0).map(sorted))
+def test_the_roundest_cut_parts_the_gap_and_prints_exactly(gap):
+    threshold = pt.cart(xy(gap, "ab")).root.threshold
+    chosen = roundest_cut(threshold, gap, X)
+    assert gap[0] <= chosen < gap[1]
+    assert chosen == threshold or float(word_cut(chosen, gap, X)) == chosen
+
+
+@given(st.integers(-3000, 3000), st.integers(4, 3000))
+def test_no_number_in_the_middle_half_is_rounder(low, width):
+    def zeros(n):
+        return len(str(n)) - len(str(n).rstrip("0")) if n else math.inf
+
+    middle = [n for n in range(low, low + width) if width <= 4 * (n - low) <= 3 * width]
+    chosen = roundest_cut(low + width / 2, (low, low + width), X)
+    assert chosen in middle
+    assert zeros(int(chosen)) == max(map(zeros, middle))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "text"),
+    [
+        ("2019-03-08", "2021-02-02", "2020-01-01"),
+        ("2020-03-08", "2021-02-02", "2020-10-01"),
+        ("2020-01-08", "2020-01-09", "2020-01-08 12:00"),
+        ("2020-01-01 09:10", "2020-01-01 10:40", "2020-01-01 10:00"),
+    ],
+)
+def test_the_roundest_moment(low, high, text):
+    gap = pd.Timestamp(low).value / 1000, pd.Timestamp(high).value / 1000
+    assert word_cut(roundest_cut(sum(gap) / 2, gap, WHEN), gap, WHEN) == text
+
+
+def test_ordered_levels_read_as_a_range():
+    grades = list("ABCDEFG")
+    tree = pt.cart(xy(grades, "aabbbcc", ordered={"x": grades}))
+    rules = [str(rule).split(":")[0] for rule in pt.to_rules(tree)]
+    assert rules == ["if x <= B", "if C <= x <= E", "if x >= F"]
+    assert "{" not in str(tree)
+
+
+def test_a_level_unseen_at_a_node_is_named_where_it_goes_if_it_can_get_there():
+    inner = fan(leaf(3, 0), leaf(0, 2), missing=0)
+    assert "c in {p, r}: a" in str(tree_of(inner))
+    outer = attrs.evolve(fan(inner, leaf(1, 0), missing=0), values=("p", "r"))
+    assert "{p, r}" not in str(tree_of(outer))
+
+
+def test_a_number_and_the_text_that_spells_it_read_differently():
+    schema = attrs.evolve(SCHEMA, features=[attrs.evolve(SCHEMA.features[1], levels=(1, "1"))])
+    text = str(
+        pt.Tree(root=attrs.evolve(fan(leaf(1, 0), leaf(0, 1)), values=(1, "1")), schema=schema)
+    )
+    assert "c = 1: a" in text
+    assert 'c = "1": b' in text
+
+
+def test_predictions_have_one_format():
+    tree = pt.cart_regression(xy([1, 2, 2], [1 / 7, 0.2, 0.2762]))
+    assert "0.1429 (n = 1)" in str(tree)
+    assert "0.2381 (n = 2)" in str(tree)
+    assert str(pt.explain(tree, [1])).endswith(" 0.1429.")
+
+
+def test_the_number_shown_is_the_one_that_the_model_uses():
+    costly = pt.Leaf(summary=pt.ClassCounts(prediction="b", weights=(7.0, 3.0)))
+    tree = pt.Tree(root=costly, schema=attrs.evolve(SCHEMA, costs=((0, 1), (5, 0))))
+    assert str(tree) == "y: b (30% of 10)"
+    assert pt.to_rules(tree)[0].confidence == 0.3
+    shrunk = tree_of(pt.Leaf(summary=attrs.evolve(leaf(4, 0).summary, probabilities=(0.8, 0.2))))
+    assert str(shrunk) == "y: a (prob. 80%, n = 4)"
+    assert str(pt.to_rules(shrunk, event="b")[0]) == "always: a (P(b) = 20%, n = 4, 100% of rows)"
+    assert str(pt.explain(shrunk, [1, "p"], event="b")).endswith("to be a, with P(b) = 20%.")
+
+
+def test_a_rule_reads_a_row_as_predict_does():
+    columns = {"doors": ["2", "2", "4", "5more"], "n": [0] * 4}
+    tree = pt.cart(pt.dataset(columns, list("aabb"), categorical=["doors"]))
+    for row in {"doors": 2}, {"doors": 4.0}, {"doors": None}, {"n": 0}:
+        (rule,) = (rule for rule in pt.to_rules(tree) if rule.matches(row))
+        assert rule.prediction == {2: "a", 4: "b", None: "a"}[row.get("doors")]
+    with pytest.raises(pt.PuretreeError, match="'Doors'"):
+        rule.matches({"Doors": "2"})
+    with pytest.raises(pt.PuretreeError, match="no 'doors'"):
+        rule.matches(pd.Series({"n": 0}))

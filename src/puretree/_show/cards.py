@@ -1,5 +1,6 @@
 """What a picture of a tree says, whichever program draws it."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
@@ -20,7 +21,8 @@ Fact: TypeAlias = Literal["prediction", "probability", "size", "share", "leaf"]
 
 _SIGNS = {"<=": "≤", ">": ">", ">=": "≥"}
 _LIST_COLUMNS, _DETAIL_COLUMNS = 28, 24
-_WORD = re.compile(r"[\u2e80-\ud7ff]|[^ _\u2e80-\ud7ff]{1,16}[ _]*|[ _]+")
+# What is never broken: an East Asian character, or a word with any sign before it.
+_WORD = re.compile(r"[\u2e80-\ud7ff]|(?:[≤>≥] |n = )?[^ _\u2e80-\ud7ff]{1,24}[ _]*|[ _]+")
 
 
 class Texts(NamedTuple):
@@ -39,6 +41,7 @@ class Card(NamedTuple):
     number: int
     parent: int  # Its place in the list of cards. The root is its own parent.
     depth: int
+    leaves: int  # How many it stands over in the picture.
     test: tuple[str, ...]  # Of the branch that leads here, in pieces that may share a line.
     notes: tuple[str, ...]  # What else takes that branch.
     facts: tuple[str, ...]  # The first is the title.
@@ -50,13 +53,15 @@ class Card(NamedTuple):
 
     def texts(self, columns: int | None = None) -> Texts:
         """Break the texts to fit a leaf `columns` wide. With `None`, no name or level is broken."""
-        # A split stands over at least two leaves, so it has twice their room.
-        room = columns and columns * (2 if self.question else 1)
-        test = _filled(self.test, " ", min(room or _LIST_COLUMNS, _LIST_COLUMNS))
+        room = columns and columns * min(self.leaves, 4)
+        # A long list of levels makes a block, not a tower.
+        block = math.isqrt(3 * sum(map(len, self.test)))
+        edge = room and max(room, block * (len(self.test) > 1))
+        test = _filled(self.test, " ", min(edge or _LIST_COLUMNS, max(_LIST_COLUMNS, block)))
         shared = min(room or _DETAIL_COLUMNS, _DETAIL_COLUMNS) if self.question else 0
         return Texts(
-            edge=_wrapped([*test, *self.notes], room if self.depth else None),
-            title=_wrapped(self.facts[:1], room),
+            edge=_wrapped([*test, *self.notes], edge if self.depth else None),
+            title=_wrapped(self.facts[:1], room and room * 3 // 4),
             details=_wrapped(_filled(self.facts[1:], " · ", shared), room),
             question=_wrapped([self.question], room),
             remark=_wrapped([self.remark], room),
@@ -73,6 +78,9 @@ def cards(
     show: Sequence[Fact] | None,
 ) -> list[Card]:
     table, on_path, shown = table_of(tree), _visited(tree, row), _shown(tree, wording, show)
+    # With an event, what a split would predict is only noise.
+    is_brief = show is None and wording.event is not None
+    at_splits = [fact for fact in shown if not (is_brief and fact == "prediction")]
     places: dict[int, int] = {}
     result = []
     for item in items:
@@ -83,9 +91,12 @@ def cards(
             number=item.number,
             parent=places[table.parents[item.number]],
             depth=item.depth,
+            leaves=int(table.is_leaf[item.number : table.ends[item.number]].sum())
+            if feature
+            else 1,
             test=_test(branch) if branch else (_heading(wording),),
             notes=_notes(branch) if branch else (),
-            facts=_facts(node.summary, wording, shown),
+            facts=_facts(node.summary, wording, at_splits if feature else shown),
             question=feature,
             remark=item.hidden or item.leaf_name * ("leaf" in shown),
             is_cut_off=bool(item.hidden),
@@ -113,7 +124,7 @@ def _shown(tree: Tree, wording: Wording, show: Sequence[Fact] | None) -> Sequenc
     if show is None and wording.event is not None:
         # For a rare event every node predicts the other class, which is not worth its room.
         varies = bool(np.ptp(table.predictions))
-        return ["probability", *known[:1] * varies, *known[2:]]
+        return [*known[1:], *known[:1] * varies]
     chosen = known if show is None else [show] if isinstance(show, str) else show
     if not (isinstance(chosen, Sequence) and chosen and all(fact in known for fact in chosen)):
         raise BadValueError(f"show={show!r} must list what a node shows, from {brief(known)}.")
@@ -126,10 +137,17 @@ def _facts(summary: Summary, wording: Wording, shown: Sequence[Fact]) -> tuple[s
         facts["share"] = wording.share(summary)
     if summary.weight and isinstance(summary, ClassCounts):
         probability = wording.value(wording.probability(summary))
-        facts["probability"] = "prob. " * (wording.event is None) + probability
+        facts["probability"] = _word_probability(probability, wording)
     if wording.event is not None:
-        facts["prediction"] = f"→ {facts['prediction']}"
+        facts["prediction"] = f"predicts {facts['prediction']}"
     return tuple(facts[fact] for fact in shown if fact in facts)
+
+
+def _word_probability(probability: str, wording: Wording) -> str:
+    if wording.event is None:
+        return f"prob. {probability}"
+    label = wording.label(wording.event)  # The heading names it too, so a long one is left out.
+    return f"{probability} {label}" if label.isalpha() and len(label) <= 10 else probability
 
 
 def _heading(wording: Wording) -> str:

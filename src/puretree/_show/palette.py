@@ -13,8 +13,8 @@ BLACK, WHITE, LINE, NEUTRAL, HIGHLIGHT = "#000000", "#FFFFFF", "#8C8C8C", "#BDBD
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 _HUES = "#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D55E00", "#999999"
-_WARM = "#FFF8EE", "#FDD9A6", "#F7A258", "#BF4A0B"
-_COOL = "#F2F8FD", "#BFDCF0", "#74B2DC", "#1B65A6"
+_WARM = "#FFF8EE", "#FDD9A6", "#F8A85E", "#EA6F22"
+_COOL = "#EDF5FC", "#BFDCF0", "#82BBE2", "#4293D0"
 _PALEST, _DEEPEST = 0.12, 0.68
 
 

@@ -2,41 +2,79 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from puretree._errors import needs_extra, require_count, require_type, warn
+from puretree._data.dataset import Dataset
+from puretree._errors import BadValueError, needs_extra, require_number, require_type, warn
 from puretree._fit.selection import Selection
-from puretree._show.cards import cards
-from puretree._show.palette import HIGHLIGHT, LINE, Palette
+from puretree._show.cards import Fact, cards
+from puretree._show.charts import Charts
+from puretree._show.palette import HIGHLIGHT, LINE, Palette, Scale
 from puretree._show.visible import depth_showing, visible_nodes
 from puretree._tree.traversal import depth
-from puretree._tree.tree import Tree, classifies, require_tree
-from puretree._tree.wording import Wording
+from puretree._tree.tree import Tree
+from puretree._tree.wording import Format, Wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
 
 _MOST_NODES, _MOST_DEPTH = 600, 30
 _MOST_BARS = 60
-_BLUE = "#0072B2"
+_BLUE = "#2B8FCB"
+_LOSSES = {
+    "misclassification": "error rate",
+    "cost": "mean cost",
+    "brier": "Brier score",
+    "log": "log loss",
+    "squared_error": "mean squared error",
+    "poisson": "mean Poisson deviance",
+}
 
 
 def plot(
-    tree: Tree, *, max_depth: int | None = None, row: Any = None, ax: Axes | None = None
+    tree: Tree,
+    *,
+    max_depth: int | None = None,
+    row: Any = None,
+    ax: Axes | None = None,
+    event: Any = None,
+    names: Mapping[Any, Any] | None = None,
+    fmt: Format | None = None,
+    max_levels: int | None = None,
+    data: Dataset | None = None,
+    show: Sequence[Fact] | None = None,
+    cmap: str | Colormap | None = None,
+    fontsize: float | None = None,
+    align_leaves: bool = False,
 ) -> Axes:
     """Draw the tree down to `max_depth`, with the path of `row` highlighted, and return the Axes.
 
-    A new figure is sized to the tree; on your own `ax` the text is scaled to fit. Past 600 nodes
-    or 30 levels the rest is hidden, with a warning, unless you give `max_depth`.
+    - `event` is a class: each node shows its probability, and is shaded by it.
+    - `names` maps features, classes and the target to the labels to show.
+    - `fmt` formats predictions or probabilities: `".1%"`, `"${:,.0f}"` or a function. Cuts keep
+      their digits.
+    - `max_levels` is the most levels that a branch lists.
+    - `data` adds its distributions: at a split that of the feature, at a leaf the target's.
+    - `show` lists what a node says, the first in bold: `"prediction"`, `"probability"`, `"size"`,
+      `"share"`, `"leaf"` (its number).
+    - `cmap` is a matplotlib colormap for the values or, without an `event`, for the classes.
+    - `fontsize` is that of the bold line, in points; `align_leaves` puts the leaves in one row.
+
+    A new figure is sized to the tree; on your own `ax` the tree is scaled to fit. Past 600 nodes or
+    a depth of 30 the rest is hidden, with a warning, unless you give `max_depth`.
 
     >>> import puretree as pt
-    >>> ax = pt.plot(pt.prune_pep(pt.cart(pt.datasets.penguins())))
-    >>> "flipper_length_mm" in [text.get_text() for text in ax.texts]
+    >>> ax = pt.plot(pt.prune_pep(pt.cart(pt.datasets.penguins())), event="Gentoo")
+    >>> {"flipper_length_mm", "95% Gentoo"} <= {text.get_text() for text in ax.texts}
     True
     """
     with needs_extra("plot", "matplotlib"):
-        from puretree._show.drawing import Drawing
-    require_tree(tree)
+        from puretree._show.drawing import draw
+    wording = Wording(tree, event=event, names=names, fmt=fmt)
+    if fontsize is not None:
+        require_number("fontsize", fontsize, 2, 200)
     if max_depth is None:
         max_depth = depth_showing(tree, _MOST_NODES, _MOST_DEPTH)
         if max_depth < depth(tree):
@@ -44,17 +82,23 @@ def plot(
                 f"The tree is too large to draw whole, so it is shown to depth {max_depth}. "
                 "Prune it, or pass max_depth."
             )
-    require_count("max_depth", max_depth)
-    return Drawing(
-        cards(
-            tree,
-            visible_nodes(tree, max_depth, None),
-            Wording(tree),
-            Palette(tree),
-            row=row,
-            show=None,
-        )
-    ).draw(ax)
+    palette = Palette(tree, wording.event, None if cmap is None else _scale(cmap))
+    items = visible_nodes(tree, max_depth, max_levels)
+    deck = cards(tree, items, wording, palette, row=row, show=show)
+    charts = None if data is None else Charts(tree, data, wording, palette)
+    return draw(deck, charts, ax, fontsize=fontsize, align_leaves=align_leaves)
+
+
+def _scale(cmap: str | Colormap) -> Scale:
+    from matplotlib import colormaps, colors
+
+    try:
+        colormap = colormaps.get_cmap(cmap)
+    except (TypeError, ValueError):
+        raise BadValueError(
+            f"cmap={cmap!r} is not a matplotlib colormap. Give one, or a name such as 'Blues'."
+        ) from None
+    return lambda place: colors.to_hex(colormap(float(place)))
 
 
 def plot_selection(selection: Selection, *, ax: Axes | None = None) -> Axes:
@@ -68,7 +112,7 @@ def plot_selection(selection: Selection, *, ax: Axes | None = None) -> Axes:
     """
     with needs_extra("plot", "matplotlib"):
         from matplotlib import pyplot, ticker
-    require_type("selection", selection, Selection, "Make one with select_ccp.")
+    require_type("selection", selection, Selection, "Make one with fit or select_ccp.")
     if ax is None:
         ax = pyplot.figure(figsize=(6.4, 4), layout="constrained").add_subplot()
     sizes, chosen = [step.leaves for step in selection.steps], selection.chosen
@@ -106,9 +150,7 @@ def plot_selection(selection: Selection, *, ax: Axes | None = None) -> Axes:
         ax.xaxis.set_minor_formatter(ticker.NullFormatter())
     else:
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
-    ax.set(
-        xlabel="leaves", ylabel="error rate" if classifies(selection.tree) else "mean squared error"
-    )
+    ax.set(xlabel="leaves", ylabel=_LOSSES[selection.loss])
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False)
     return ax

@@ -90,10 +90,11 @@ def branch_phrases(
     that takes them, which is the one for missing values.
     """
     if not isinstance(split, ThresholdSplit):
-        phrases = [
-            level_phrase((*group, *unlisted) if branch == split.missing else group, feature)
-            for branch, group in enumerate(level_groups(split))
-        ]
+        groups = list(level_groups(split))
+        if unlisted and split.missing is not None:
+            taken = {*groups[split.missing], *unlisted}
+            groups[split.missing] = tuple(level for level in feature.levels if level in taken)
+        phrases = [level_phrase(group, feature) for group in groups]
     elif split.threshold == math.inf and split.missing == 1:
         return [KNOWN, MISSING]
     else:
