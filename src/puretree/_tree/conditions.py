@@ -6,9 +6,8 @@ from typing import Any, TypeAlias, final
 
 from attrs import field, frozen
 
-from puretree._data.tables import named_cells
 from puretree._errors import BadTypeError, BadValueError
-from puretree._tree.cells import LevelIndex, misspelling_of, ordered_value, plain
+from puretree._tree.cells import LevelIndex, misspelling_of, named_cells, ordered_value, plain
 from puretree._tree.cuts import Gap, word_closed_end, word_cut
 from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit, level_groups
 from puretree._tree.phrases import (

@@ -157,21 +157,3 @@ def _formatter(fmt: Format) -> Callable[[float], str]:
             "a function."
         ) from None
     return formatted
-
-
-def confidence(counts: ClassCounts) -> float:
-    return max(counts.weights) / (counts.weight or 1.0)
-
-
-def word_prediction(summary: Summary) -> str:
-    is_class = isinstance(summary, ClassCounts)
-    return word_label(summary.prediction) if is_class else word_number(summary.prediction)
-
-
-OR_MISSING = " or missing"
-
-
-def word_branches(split: Any, feature: Any, most: None = None) -> list[str]:
-    from puretree._tree import phrases
-
-    return phrases.word_branches(split, feature)
