@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+import numpy as np
+
+from puretree._arrays import Flags
 from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.nodes import Leaf, Node, NodePath, descend, level_order
 from puretree._tree.summaries import S
@@ -86,6 +89,11 @@ def path_to(table: NodeTable, node: int) -> NodePath:
         node, child = int(table.parents[node]), node
         path.append(table.children(node).index(child))
     return tuple(reversed(path))
+
+
+def ancestors(table: NodeTable, node: int) -> Flags:
+    """Say which nodes have this one below them."""
+    return np.asarray((np.arange(len(table)) < node) & (node < table.ends))
 
 
 def _follow(root: R, path: NodePath, children_of: Callable[[R], Sequence[R]]) -> list[R]:

@@ -48,15 +48,15 @@ def check(tree: Tree) -> tuple[Violation, ...]:
     >>> pt.check(pt.cart(pt.datasets.penguins()))
     ()
     """
-    return tuple(violations(tree))
+    return tuple(_violations(tree))
 
 
 def require_valid(tree: Tree, preface: str) -> None:
-    for violation in violations(tree):
+    for violation in _violations(tree):
         raise BadValueError(f"{preface}: {violation}")
 
 
-def violations(tree: Tree) -> Iterator[Violation]:
+def _violations(tree: Tree) -> Iterator[Violation]:
     require_tree(tree)
     schema, faults = tree.schema, list(schema_faults(tree.schema))
     yield from (Violation(path=(), rule="schema", message=message) for message in faults)

@@ -1,0 +1,148 @@
+"""The same splits, counted on other rows."""
+
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from puretree._arrays import Flags, Floats, Ints, offsets
+from puretree._data.dataset import Dataset
+from puretree._edit.rows import targets_for
+from puretree._predict.router import encode, routes_of, stops_from, stops_of
+from puretree._predict.routing import Block
+from puretree._tree.estimates import estimated
+from puretree._tree.pooling import agree, figures_of, pooled, pooled_upwards
+from puretree._tree.summaries import TIE, S
+from puretree._tree.table import MEAN, THRESHOLD, WEIGHT, NodeTable
+from puretree._tree.tree import Tree, table_of, with_table
+
+
+class _Parts(NamedTuple):
+    """Rows, or fractions of blended rows, and the node at which each stands."""
+
+    rows: Ints
+    nodes: Ints
+    weights: Floats
+
+
+def refit(tree: Tree[S], data: Dataset) -> Tree[S]:
+    """Return the same splits, with every summary and gap taken from `data`.
+
+    Columns and classes are matched by name. The tree's costs, constraints and shrinkage apply to
+    the new counts, and a node that no row reaches answers as its parent does.
+
+    >>> import puretree as pt
+    >>> train, test = pt.datasets.penguins().split(0.25)
+    >>> tree = pt.cart(train, max_depth=2)
+    >>> pt.refit(tree, test).root.summary.weight, pt.refit(tree, train) == tree
+    (86.0, True)
+    """
+    old, targets, block = table_of(tree), targets_for(tree, data), encode(tree, data)
+    rows, leaves, weights = dealt(old, block, data.weights)
+    bounds = np.searchsorted(leaves, np.arange(len(old) + 1))  # Each subtree's parts are a slice.
+    table, changed = with_leaves(old, leaf_figures(old, leaves, targets[rows], weights))
+    gaps = _gaps(old, block, rows, bounds)
+    table = attrs.evolve(table, gaps=gaps if changed.any() else _old_if_true(old, gaps))
+    if tree.schema.leaf == "median":
+        slices, values = map(slice, bounds, bounds[old.ends]), targets[rows]
+        medians = [_median(values[part], weights[part]) for part in slices]
+        table = attrs.evolve(table, predictions=np.array(medians))
+    schema = attrs.evolve(tree.schema, weighted=data.schema.weighted)
+    return with_table(tree, estimated(table, schema), schema=schema)
+
+
+def leaf_figures(table: NodeTable, leaves: Ints, targets: Floats, weights: Floats) -> Floats:
+    """Add up rows into a line of figures for each node. Only the leaves' lines are filled."""
+    shape = figures_of(table).shape
+    if table.classifies:
+        cells = leaves * shape[1] + targets.astype(np.int64)
+        return np.bincount(cells, weights, shape[0] * shape[1]).astype(np.float64).reshape(shape)
+    parts = np.zeros((len(leaves), shape[1]))
+    parts[:, WEIGHT], parts[:, MEAN] = weights, targets
+    return pooled(parts, leaves, len(table), classifies=False)
+
+
+def with_leaves(table: NodeTable, figures: Floats) -> tuple[NodeTable, Flags]:
+    """Give the leaves these figures, and the splits their sums. Say which nodes that changes.
+
+    Figures that would change only by rounding stay. The estimates are left to the caller.
+    """
+    old, new = figures_of(table), pooled_upwards(table, figures)
+    with np.errstate(invalid="ignore"):  # The old figures may be anything.
+        changed = ~agree(new, old, classifies=table.classifies, within=TIE)
+    new[~changed] = old[~changed]
+    if table.classifies:
+        return attrs.evolve(table, counts=new), changed
+    return attrs.evolve(table, moments=new), changed
+
+
+def dealt(table: NodeTable, block: Block, weights: Floats) -> _Parts:
+    """Send the rows to their leaves, and return the parts in the order of the leaves."""
+    rows = np.flatnonzero(weights)
+    parts = _Parts(rows, stops_of(table, block)[rows], weights[rows])
+    while (is_held := ~table.is_leaf[parts.nodes]).any():
+        depths = table.depths[parts.nodes]
+        parts = _shared_out(table, block, parts, is_held & (depths == depths[is_held].min()))
+    order = np.argsort(parts.nodes, kind="stable")
+    return _Parts(parts.rows[order], parts.nodes[order], parts.weights[order])
+
+
+def _shared_out(table: NodeTable, block: Block, parts: _Parts, moving: Flags) -> _Parts:
+    """Divide the parts that are held at some splits of one depth among their children.
+
+    As in growing, a child's share is that of the other rows, whose values are known. If there are
+    none, it is the share that the child had before.
+    """
+    splits = parts.nodes[moving]
+    children = np.flatnonzero(np.isin(table.parents[1:], splits)) + 1
+    subtrees = np.column_stack([children, table.ends[children]]).ravel()
+    known = np.add.reduceat(np.bincount(parts.nodes, parts.weights, len(table) + 1), subtrees)[::2]
+    totals = np.bincount(table.parents[children], known)[table.parents[children]]
+    shares = np.divide(known, totals, out=table.shares[children], where=totals > 0)
+    children, shares = children[shares > 0], shares[shares > 0]
+    firsts = np.searchsorted(table.parents[children], splits)
+    sizes = np.searchsorted(table.parents[children], splits, "right") - firsts
+    chosen = np.arange(sizes.sum()) + np.repeat(firsts - offsets(sizes)[:-1], sizes)
+    rows = parts.rows[moving].repeat(sizes)
+    values = block.values[rows]
+    values.flags.writeable = False  # As every block is, so that the same compiled kernel serves.
+    nodes = stops_from(routes_of(table), block._replace(values=values), children[chosen])
+    copies = rows, nodes, parts.weights[moving].repeat(sizes) * shares[chosen]
+    rows, nodes, weights = (np.append(x[~moving], y) for x, y in zip(parts, copies, strict=True))
+    return _Parts(rows, nodes, weights)
+
+
+def _old_if_true(table: NodeTable, gaps: Floats) -> Floats:
+    """Keep the gaps that a tree has for its own rows, though they say less than the new ones.
+
+    It may claim none, or be C4.5's, whose threshold and gap are values from the whole table.
+    """
+    (low, high), cut = table.gaps.T, table.thresholds
+    is_true = np.isnan(low) | ((gaps[:, 0] <= low) & (low == cut) & (high <= gaps[:, 1]))
+    return np.where(is_true[:, None], table.gaps, gaps)
+
+
+def _gaps(table: NodeTable, block: Block, rows: Ints, bounds: Ints) -> Floats:
+    """Return the highest value on the left of each threshold, and the lowest on its right."""
+    gaps, has_cut = np.full((len(table), 2), np.nan), table.kinds == THRESHOLD
+    for feature in np.unique(table.features[has_cut]).tolist():
+        splits = np.flatnonzero(has_cut & (table.features == feature))
+        edges = bounds[np.column_stack([splits, table.ends[splits + 1], table.ends[splits]])]
+        values = np.append(block.values[rows, block.columns[feature + 1]], np.nan)
+        lows = np.fmax.reduceat(values, edges.ravel())[0::3]
+        highs = np.fmin.reduceat(values, edges.ravel())[1::3]
+        has_both = (np.diff(edges) > 0).all(axis=1) & np.isfinite(lows) & np.isfinite(highs)
+        gaps[splits[has_both]] = np.column_stack([lows, highs])[has_both]
+    return gaps
+
+
+def _median(values: Floats, weights: Floats) -> float:
+    """Return the weighted median: at exactly half the weight, the midpoint of two values."""
+    if not len(values):
+        return 0.0
+    order = np.argsort(values)
+    totals = np.cumsum(weights[order])
+    lower, upper = values[
+        order[np.searchsorted(totals, totals[-1] * (0.5 + np.array([-TIE, TIE])))]
+    ]
+    return float((lower + upper) / 2)

@@ -1,0 +1,99 @@
+"""One tree's nodes, in the terms of another tree's schema."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from puretree._errors import BadTypeError, BadValueError, brief
+from puretree._predict.router import tested_features
+from puretree._tree.cells import LevelIndex
+from puretree._tree.editing import with_children, with_summary
+from puretree._tree.estimates import answering
+from puretree._tree.nodes import BinarySubsetSplit, DiscreteSplit, Node
+from puretree._tree.schema import Feature, Schema, features_by_name
+from puretree._tree.summaries import ClassCounts, Moments, T, own_probabilities
+from puretree._tree.traversal import fold
+from puretree._tree.tree import Tree, table_of, with_table
+
+
+def translated(guest: Tree[T], host: Tree[T]) -> Node[T]:
+    """Return the root of `guest`, with the classes, levels and kind of summary of `host`.
+
+    Nodes that need no change stay the same objects. Labels are those of least error, whatever
+    costs `guest` had.
+    """
+    theirs, ours = guest.schema, host.schema
+    if bool(theirs.classes) != bool(ours.classes):
+        raise BadTypeError("One tree classifies and the other regresses, so they cannot be joined.")
+    if theirs.costs not in (None, ours.costs):
+        table, theirs = table_of(guest), attrs.evolve(theirs, costs=None)
+        guest = with_table(guest, answering(table, theirs, table.answers), schema=theirs)
+    classes = _Matches(ours.classes, "a class")
+    levels = {
+        x.name: _Matches(_counterpart(x, ours).levels, f"a level of {x.name!r}")
+        for x in tested_features(guest)
+    }
+    is_plain = type(host.root.summary) is Moments
+
+    def translate(summary: Any) -> Any:
+        if isinstance(summary, Moments):
+            figures = {name: getattr(summary, name) for name in attrs.fields_dict(Moments)}
+            return Moments(**figures) if is_plain else summary
+
+        def in_order(values: Sequence[float]) -> tuple[float, ...]:
+            found = {classes[x]: y for x, y in zip(theirs.classes, values, strict=True) if y}
+            return tuple(found.get(label, 0.0) for label in ours.classes)
+
+        own = own_probabilities(summary)
+        return ClassCounts(
+            prediction=classes[summary.prediction],
+            weights=in_order(summary.weights),
+            probabilities=own and in_order(own),
+        )
+
+    def step(node: Node[T], below: tuple[Node[T], ...]) -> Node[T]:
+        if isinstance(node, DiscreteSplit):
+            values = tuple(levels[node.feature][x] for x in node.values)
+            node = node if values == node.values else attrs.evolve(node, values=values)
+        elif isinstance(node, BinarySubsetSplit):
+            left, right = (tuple(levels[node.feature][x] for x in side) for side in node.subsets)
+            if (left, right) != node.subsets:
+                node = attrs.evolve(node, subsets=(left, right))
+        return with_summary(with_children(node, below), translate(node.summary))
+
+    return fold(guest, step)
+
+
+class _Matches:
+    """Finds the host's class or level for each of the guest's that is really used."""
+
+    def __init__(self, ours: Sequence[Any], role: str) -> None:
+        self.ours, self.role, self.index = ours, role, LevelIndex(ours)
+
+    def __getitem__(self, theirs: Any) -> Any:
+        if (position := self.index.find(theirs)) is None:
+            raise BadValueError(
+                f"The new tree has {theirs!r} as {self.role}, but this tree knows only "
+                f"{brief(self.ours)}. Spell them alike, or grow it on rows_at(tree, data, path)."
+            )
+        return self.ours[position]
+
+
+def _counterpart(feature: Feature, schema: Schema) -> Feature:
+    known = features_by_name(schema)
+    if feature.name not in known:
+        raise BadValueError(
+            f"The new tree tests {feature.name!r}, which is not in this tree's schema. Grow both "
+            f"on the same columns: {brief(list(known))}."
+        )
+    if _described(feature) != _described(ours := known[feature.name]):
+        raise BadValueError(
+            f"{feature.name!r} is {_described(feature)} in the new tree, but {_described(ours)} "
+            "in this one. Give the column one type in both."
+        )
+    return ours
+
+
+def _described(feature: Feature) -> str:
+    return feature.kind + (" with a time zone" if feature.time_zone else "")
