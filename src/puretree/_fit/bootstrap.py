@@ -1,0 +1,56 @@
+"""Drawing rows with replacement, the same ones in whatever order the table lists them."""
+
+import numpy as np
+
+from puretree._arrays import Floats, Ints
+from puretree._data.dataset import Dataset, arrays_of, column_of
+from puretree._data.dealing import copies
+
+_MOST_COPIES = 2**22  # Up to this, a table of counts is drawn exactly as if it were written out.
+
+
+class Bootstrap:
+    """The samples of one table. A counted row is drawn copy by copy; one of weight 0, never."""
+
+    def __init__(self, data: Dataset, seed: int) -> None:
+        self.seed, self.length, self.rows = seed, len(data), _in_sorted_order(data)
+        counts = copies(arrays_of(data))[self.rows]
+        self.counts = counts if counts.sum() > max(_MOST_COPIES, len(counts)) else None
+        if self.counts is None:
+            self.rows = self.rows.repeat(counts)
+
+    def times(self, number: int) -> Ints:
+        """Return how many times each row is in the sample with this number."""
+        rng, rows = np.random.default_rng([self.seed, number]), self.rows
+        if self.counts is None:
+            return np.bincount(rows[rng.integers(len(rows), size=len(rows))], minlength=self.length)
+        times = np.zeros(self.length, np.int64)
+        times[rows] = rng.multinomial(self.counts.sum(), self.counts / self.counts.sum())
+        return times
+
+
+def own_weights(data: Dataset) -> Floats:
+    """Return the weight of one copy of each row."""
+    return np.asarray(data.weights / np.maximum(copies(arrays_of(data)), 1))
+
+
+def _in_sorted_order(data: Dataset) -> Ints:
+    """Sort the rows that have weight by their features, then by target and weight.
+
+    Each column sorts only the rows that are still tied, so the first one or two usually do it all.
+    """
+    arrays, order = arrays_of(data), np.flatnonzero(data.weights)
+    last = [x for x in (arrays.classes, arrays.numbers, own_weights(data)) if x is not None]
+    width = len(data.schema.features)
+    tied, groups = np.arange(len(order)), np.zeros(len(order), np.int64)
+    for key in range(width + len(last)):
+        if not len(tied):
+            break
+        column = column_of(data, key) if key < width else last[key - width]
+        values = np.nan_to_num(column[order[tied]], nan=np.inf)
+        ranks = np.lexsort((values, groups))
+        order[tied], values = order[tied][ranks], values[ranks]
+        groups = np.append(0, np.cumsum((np.diff(groups) != 0) | (values[1:] != values[:-1])))
+        is_tied = np.bincount(groups)[groups] > 1
+        tied, groups = tied[is_tied], groups[is_tied]
+    return order

@@ -1,0 +1,196 @@
+"""Bagging and random forests (Breiman, 1996 and 2001)."""
+
+import math
+import numbers
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from puretree._data.dataset import Dataset, arrays_of, repeated, require_rows
+from puretree._data.dealing import copies, warn_if_counts
+from puretree._errors import BadTypeError, BadValueError, require_count, warn
+from puretree._fit.bootstrap import Bootstrap
+from puretree._fit.executors import mapped
+from puretree._grow.builders import cart, cart_regression
+from puretree._progress import progress_bar
+from puretree._threads import thread_count
+from puretree._tree.forest import Forest
+from puretree._tree.summaries import ClassCounts, Moments, S
+from puretree._tree.tree import Tree, from_table, require_tree, table_of
+
+MaxFeatures: TypeAlias = int | float | Literal["sqrt", "log2"] | None
+
+_SHARE_OF_FEATURES = 1 / 3
+_LEAF_ROWS = 3
+_LEVEL_SMOOTHING_ROWS = 10
+_LEVEL_PENALTY = 0.64  # What each level gains by chance alone.
+
+
+def bag(
+    builder: Callable[[Dataset], Tree[S]],
+    data: Dataset,
+    *,
+    trees: int = 100,
+    seed: int = 0,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Forest[S]:
+    """Grow a tree on each of some bootstrap samples of `data`.
+
+    A row that is drawn twice weighs double and stays whole, so `builder` may cross-validate.
+
+    >>> import puretree as pt
+    >>> pt.bag(lambda rows: pt.prune_pep(pt.c45(rows)), pt.datasets.penguins(), trees=3)
+    <Forest: 3 trees, 7 features, target 'species'>
+    """
+    if not callable(builder):
+        raise BadTypeError(
+            f"builder must be a function from a Dataset to a Tree, such as cart, not "
+            f"{type(builder).__name__}."
+        )
+    return _bagged(partial(_unseeded, builder), data, trees, seed, executor, progress)
+
+
+def random_forest(
+    data: Dataset,
+    *,
+    trees: int = 100,
+    max_features: MaxFeatures = None,
+    min_leaf: float | None = None,
+    max_depth: int | None = None,
+    seed: int = 0,
+    executor: Executor | None = None,
+    progress: bool = False,
+    threads: int | None = None,
+) -> Forest[ClassCounts]:
+    """Bag `cart` trees, in which each node chooses among a random sample of the features.
+
+    `max_features` is their number or, as a float, their share: by default a third. `min_leaf`
+    counts weight, and defaults to that of three average rows. The forest depends on `seed`, but
+    not on `threads`, the executor or the order of the rows.
+
+    >>> import puretree as pt
+    >>> train, test = pt.datasets.penguins().split(0.25)
+    >>> pt.score(pt.random_forest(train, trees=10), test) > 0.95
+    True
+    """
+    builder = partial(cart, **_options(data, max_features, min_leaf, max_depth))
+    return _on_threads(builder, data, trees, seed, executor, progress, threads)
+
+
+def random_forest_regression(
+    data: Dataset,
+    *,
+    trees: int = 100,
+    max_features: MaxFeatures = None,
+    min_leaf: float | None = None,
+    max_depth: int | None = None,
+    seed: int = 0,
+    executor: Executor | None = None,
+    progress: bool = False,
+    threads: int | None = None,
+) -> Forest[Moments]:
+    """Bag `cart_regression` trees, as `random_forest` does `cart`'s.
+
+    >>> import puretree as pt
+    >>> data = pt.dataset({"x": range(40)}, [0.0] * 20 + [5.0] * 20)
+    >>> pt.predict(pt.random_forest_regression(data, trees=10), {"x": [0, 39]}).tolist()
+    [0.0, 5.0]
+    """
+    builder = partial(cart_regression, **_options(data, max_features, min_leaf, max_depth))
+    return _on_threads(builder, data, trees, seed, executor, progress, threads)
+
+
+def _options(
+    data: Dataset, max_features: MaxFeatures, min_leaf: float | None, max_depth: int | None
+) -> dict[str, Any]:
+    require_rows(data)
+    row = float(data.weights.sum() / copies(arrays_of(data))[data.weights > 0].sum())
+    return {
+        "max_features": _feature_count(max_features, len(data.schema.features)),
+        "min_leaf": _LEAF_ROWS * row if min_leaf is None else min_leaf,
+        "max_depth": max_depth,
+        "level_smoothing": _LEVEL_SMOOTHING_ROWS,
+        "level_penalty": _LEVEL_PENALTY,
+        "threads": 1,
+    }
+
+
+def _feature_count(wanted: MaxFeatures, features: int) -> int:
+    if wanted is None:
+        return math.ceil(features * _SHARE_OF_FEATURES)
+    if wanted in ("sqrt", "log2"):
+        return max(int(math.sqrt(features) if wanted == "sqrt" else math.log2(features)), 1)
+    if isinstance(wanted, numbers.Integral):
+        require_count("max_features", wanted, 1)
+        if wanted > features:
+            warn(f"max_features={wanted} has no effect beyond the {features} features. Lower it.")
+        return min(int(wanted), features)
+    if isinstance(wanted, str) or not isinstance(wanted, numbers.Real) or not 0 < wanted <= 1:
+        raise BadValueError(
+            f"max_features={wanted!r} must be a number of features, a share of them up to 1.0, "
+            "'sqrt' or 'log2'."
+        )
+    return max(int(wanted * features), 1)
+
+
+def _on_threads(
+    builder: Callable[..., Tree[S]],
+    data: Dataset,
+    trees: int,
+    seed: int,
+    executor: Executor | None,
+    progress: bool,
+    threads: int | None,
+) -> Forest[S]:
+    if executor is not None:
+        if threads is not None:
+            warn(f"threads={threads!r} has no effect beside an executor, which runs the trees.")
+        return _bagged(builder, data, trees, seed, executor, progress)
+    if (count := thread_count(threads)) == 1:
+        return _bagged(builder, data, trees, seed, None, progress)
+    pool = ThreadPoolExecutor(count, "puretree")
+    try:
+        return _bagged(builder, data, trees, seed, pool, progress)
+    finally:
+        pool.shutdown(cancel_futures=True)  # After an error or Ctrl-C, no other tree is begun.
+
+
+def _bagged(
+    builder: Callable[..., Tree[S]],
+    data: Dataset,
+    trees: int,
+    seed: int,
+    executor: Executor | None,
+    progress: bool,
+) -> Forest[S]:
+    require_rows(data)
+    require_count("trees", trees, 1)
+    require_count("seed", seed)
+    warn_if_counts(arrays_of(data), data.schema)
+    grown: list[Tree[S]] = []
+    with progress_bar(progress, "Growing", trees, "tree") as advance:
+        for tree in mapped(
+            partial(_grow, builder, data, Bootstrap(data, seed)), range(trees), executor
+        ):
+            # A tree from another process brings a copy of the schema, and one is enough.
+            is_alike = grown and tree.schema == grown[0].schema
+            grown.append(from_table(table_of(tree), grown[0].schema) if is_alike else tree)
+            advance(len(grown))
+    return Forest(trees=tuple(grown), schema=grown[0].schema, seed=int(seed))
+
+
+def _grow(
+    builder: Callable[..., Tree[S]], data: Dataset, samples: Bootstrap, number: int
+) -> Tree[S]:
+    seed = int(np.random.SeedSequence([samples.seed, number, 1]).generate_state(1)[0])
+    tree = builder(repeated(data, samples.times(number)), seed=seed)
+    require_tree(tree)
+    return tree
+
+
+def _unseeded(builder: Callable[[Dataset], Tree[S]], data: Dataset, *, seed: int) -> Tree[S]:
+    return builder(data)
