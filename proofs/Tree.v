@@ -1,7 +1,7 @@
 (** Trees of any arity, and what it means to prune one.
 
-    A node carries only its summary, of any type [A]. The test at a split is left out, because
-    no pruner changes it. *)
+    A node carries a summary, of any type [A]. Each file asks only for what it reads from that:
+    a cost, a value, or the test at a split. *)
 
 From Coq Require Export List.
 From Coq Require Import Arith Lia.
@@ -165,3 +165,40 @@ Section Trees.
 End Trees.
 
 #[export] Hint Resolve pruning_refl pruning_root pruning_map : pruning.
+
+(** * Children by their positions *)
+
+Section Mapi.
+  Context {X Y : Type} (f : nat -> X -> Y).
+
+  Fixpoint mapi_from (i : nat) (xs : list X) : list Y :=
+    match xs with [] => [] | x :: rest => f i x :: mapi_from (S i) rest end.
+
+  Definition mapi := mapi_from 0.
+
+  Lemma nth_error_mapi xs i : nth_error (mapi xs) i = option_map (f i) (nth_error xs i).
+  Proof.
+    unfold mapi. change (f i) with (f (0 + i)). generalize 0. revert i.
+    induction xs as [| x xs IH]; intros [| i] start; simpl; auto.
+    - now rewrite Nat.add_0_r.
+    - now rewrite IH, Nat.add_succ_r.
+  Qed.
+
+  Lemma in_mapi xs y : In y (mapi xs) <-> exists i x, nth_error xs i = Some x /\ y = f i x.
+  Proof.
+    split.
+    - intros [i H]%In_nth_error. rewrite nth_error_mapi in H.
+      destruct (nth_error xs i) as [x |] eqn:E; inversion H. eauto.
+    - intros (i & x & H & ->). apply (nth_error_In _ i). now rewrite nth_error_mapi, H.
+  Qed.
+
+  Lemma Forall2_mapi (P : Y -> X -> Prop) xs :
+    (forall i x, In x xs -> P (f i x) x) -> Forall2 P (mapi xs) xs.
+  Proof. unfold mapi. generalize 0. induction xs; constructor; auto with datatypes. Qed.
+End Mapi.
+
+Lemma mapi_ext {X Y} (f g : nat -> X -> Y) xs :
+  (forall i x, In x xs -> f i x = g i x) -> mapi f xs = mapi g xs.
+Proof.
+  unfold mapi. generalize 0. induction xs; simpl; intros; f_equal; auto.
+Qed.

@@ -1,4 +1,4 @@
-"""Check the proofs, audit their axioms and build the driver of the extracted pruners.
+"""Check the proofs, audit their axioms and build the driver of the extracted functions.
 
 Everything generated goes to the build folder: the program `driver`, and `assumptions.json`,
 which lists the axioms under each theorem.
@@ -6,11 +6,13 @@ which lists the axioms under each theorem.
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # What Coq's standard library assumes to construct the real numbers and their logarithm.
@@ -23,6 +25,7 @@ ALLOWED_AXIOMS = frozenset(
     }
 )
 
+_MAX_JOBS = 4
 _LIBRARY = "Puretree"
 _LOAD_PATH = ("-Q", ".", _LIBRARY)
 _STATEMENT = re.compile(
@@ -52,10 +55,18 @@ def find_theorems(source: Path) -> list[str]:
 def find_assumptions(sources: Sequence[Path], build: Path) -> dict[str, list[str]]:
     """Ask Coq what each theorem of the compiled `sources` rests on."""
     theorems = [name for source in sources for name in find_theorems(source)]
-    commands = [f"Require {_LIBRARY}.{source.stem}." for source in sources]
-    commands += [f'Redirect "{name}" Print Assumptions {_LIBRARY}.{name}.' for name in theorems]
-    (build / "AxiomAudit.v").write_text("\n".join(commands) + "\n", encoding="utf-8")
-    _run(build, "coqc", *_LOAD_PATH, "AxiomAudit.v")
+    imports = [f"Require {_LIBRARY}.{source.stem}." for source in sources]
+    queries = [f'Redirect "{name}" Print Assumptions {_LIBRARY}.{name}.' for name in theorems]
+    # Each theorem about the reals takes a second or so, so several processes share them.
+    jobs = min(os.cpu_count() or 1, _MAX_JOBS)
+
+    def ask(job: int) -> None:
+        script = build / f"AxiomAudit{job}.v"
+        script.write_text("\n".join(imports + queries[job::jobs]) + "\n", encoding="utf-8")
+        _run(build, "coqc", *_LOAD_PATH, script.name)
+
+    with ThreadPoolExecutor(jobs) as pool:
+        list(pool.map(ask, range(jobs)))
     return {name: _axioms((build / f"{name}.out").read_text(encoding="utf-8")) for name in theorems}
 
 

@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+
+from proofs.model import Model
 
 
 @pytest.fixture(scope="session")
@@ -16,3 +19,10 @@ def built(tmp_path_factory: pytest.TempPathFactory) -> Path:
     if done.returncode:
         pytest.fail(done.stderr, pytrace=False)
     return folder
+
+
+@pytest.fixture(scope="module")
+def model(built: Path) -> Iterator[Model]:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(built / "driver", stdin=pipe, stdout=pipe, text=True) as driver:
+        yield Model(driver)

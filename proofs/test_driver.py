@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 HUGE = 2**200
+FALLS_AFTER_MINUS_ONE = "2 0 0/1 0 0 cut -1 0 1 1/1 leaf 0 2 0/1 leaf"
 
 
 def ask(built: Path, *requests: str) -> list[str]:
@@ -26,10 +27,34 @@ def ask(built: Path, *requests: str) -> list[str]:
         ("ccp 1/10 3 10/1 0 0/1 0 0/1 0 0/1", "3 0 0 0"),
         ("ccp 1/1 3 10/1 0 0/1 0 0/1 0 0/1", "0"),
         ("sequence 2 110/1 0 1/1 0 1/1", "0/1 10/1 10/1 2 0 0;100/1 1/1 110/1 0"),
+        ("to 2 2 11/1 2 10/1 0 0/1 0 0/1 0 0/1", "2 0 0"),
+        ("to 3 2 11/1 2 10/1 0 0/1 0 0/1 0 0/1", "2 2 0 0 0"),
+        ("to 2 3 11/1 0 0/1 0 0/1 0 0/1", "0"),
+        ("restrict 1 0 1 1 range 10 11 2 0 0 blend cut 1 0 1 leaf 0 2 leaf", "0 2 blend"),
+        (
+            "restrict 1 0 1 2 missing range 1 1 3 0 0 2 levels 3 0 0 1 1 10 2 "
+            "0 1 leaf 0 2 leaf 0 3 leaf",
+            "2 0 1 0 2 blend 0 3 blend",
+        ),
+        (f"reversals 0 1 1 range -1 0 {FALLS_AFTER_MINUS_ONE}", "1 2"),
+        (f"reversals 0 1 2 missing range 0 1 {FALLS_AFTER_MINUS_ONE}", ""),
     ],
 )
 def test_the_driver_answers(built: Path, question: str, answer: str) -> None:
     assert ask(built, question) == [answer]
+
+
+@pytest.mark.parametrize(("as_leaf", "answer"), [("11/1", "0 0"), ("100/1", "2 0 0 1 0 2")])
+def test_the_driver_asks_about_rows(built: Path, as_leaf: str, answer: str) -> None:
+    request = "ebp plain 1/1 0/1 2 0 0 1 0 2"
+    figures = {"? ": f"10/1 {as_leaf}", "? 0 0": "1/1 1/1", "? 0 1": "1/1 1/1"}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(built / "driver", stdin=pipe, stdout=pipe, text=True) as driver:
+        assert driver.stdout is not None
+        print(request, file=driver.stdin, flush=True)
+        while (line := driver.stdout.readline().rstrip("\n")).startswith("?"):
+            print(figures.pop(line), file=driver.stdin, flush=True)
+    assert (line, figures) == (answer, {})
 
 
 @pytest.mark.parametrize(
