@@ -132,3 +132,10 @@ def test_the_english_watermelons_are_the_same_table():
     }
     assert len(pairs) == len(dict(pairs)) == len({b for _, b in pairs})
     assert (ours.y == "yes").tolist() == (theirs.y == "是").tolist()
+
+
+@pytest.mark.parametrize("builder", [pt.cart, pt.cart_regression])
+def test_no_split_joins_the_two_ends_of_an_order(builder):
+    levels = ["low", "mid", "high"]
+    tree = builder(xy(levels * 10, [1, 0, 1] * 10, ordered={"x": levels}))
+    assert len(set(pt.predict_leaf(tree, {"x": levels}))) == 3
