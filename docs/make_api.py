@@ -18,12 +18,16 @@ MODULES = (
 )
 SECTIONS = {
     "_data": "Data",
-    "_measures": "Measures",
+    "_fit": "The best small tree, selection and forests",
     "_grow": "Growing",
+    "_criteria": "Measures",
     "_predict": "Predicting",
     "_prune": "Pruning",
-    "_inspect": "Explaining",
-    "_export": "Exporting",
+    "_edit": "Editing",
+    "_inspect": "Explaining and questioning",
+    "_show": "Showing",
+    "_ship": "Shipping",
+    "_store": "Saving",
     "_tree": "The tree",
     "_errors": "Errors",
 }

@@ -2,7 +2,7 @@
 
 >>> import puretree as pt
 >>> train, test = pt.datasets.penguins().split(0.25, seed=0)
->>> tree = pt.select_ccp(pt.cart, train).tree
+>>> tree = pt.fit(train).tree
 >>> pt.score(tree, test) > 0.9
 True
 """
@@ -11,9 +11,16 @@ from puretree import datasets
 from puretree._criteria.measures import entropy, gini
 from puretree._data.dataset import Dataset, class_counts
 from puretree._data.encoding import dataset
+from puretree._edit.candidates import Candidate, Candidates, candidates
+from puretree._edit.grafting import replace_at
+from puretree._edit.refitting import refit
 from puretree._edit.rounding import round_cuts
+from puretree._edit.rows import rows_at
+from puretree._edit.splitting import split_at
 from puretree._errors import PuretreeError, PuretreeWarning
 from puretree._fit.fitting import fit, fit_regression
+from puretree._fit.forests import bag, random_forest, random_forest_regression
+from puretree._fit.out_of_bag import out_of_bag
 from puretree._fit.selection import Selection, select_ccp
 from puretree._grow.builders import c45, cart, cart_regression, id3
 from puretree._grow.scores import FeatureScore, score_features
@@ -26,6 +33,7 @@ from puretree._inspect.importances import feature_importances
 from puretree._inspect.monotonicity import Reversal, reversals
 from puretree._inspect.restriction import restrict
 from puretree._inspect.rules import Rule, to_rules
+from puretree._inspect.segments import Segments, segments
 from puretree._inspect.shapley import ShapValues, shap_values
 from puretree._predict.answers import predict, predict_leaf, predict_proba, score
 from puretree._predict.single import predict_one
@@ -36,6 +44,7 @@ from puretree._prune.manual import prune_at, simplify
 from puretree._prune.pep import prune_pep
 from puretree._prune.rep import prune_rep
 from puretree._prune.size import prune_to
+from puretree._ship.onnx import to_onnx
 from puretree._ship.python import to_python
 from puretree._ship.sql import to_sql
 from puretree._show.dot import to_dot
@@ -43,9 +52,9 @@ from puretree._show.plots import plot, plot_selection
 from puretree._show.text import to_text
 from puretree._store.graphs import from_networkx, to_networkx
 from puretree._store.nested import from_nested, to_nested
-from puretree._store.saving import from_json, load, save, to_json
+from puretree._store.saving import forest_from_json, from_json, load, load_forest, save, to_json
 from puretree._tree.conditions import Condition, Interval, Membership
-from puretree._tree.editing import replace_at, with_children
+from puretree._tree.editing import with_children
 from puretree._tree.forest import Forest
 from puretree._tree.nodes import (
     BinarySubsetSplit,
@@ -61,10 +70,12 @@ from puretree._tree.traversal import depth, fold, leaf_count, node_at, walk
 from puretree._tree.tree import Tree
 from puretree._tree.validity import Violation, check
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BinarySubsetSplit",
+    "Candidate",
+    "Candidates",
     "CcpStep",
     "ClassCounts",
     "Condition",
@@ -91,12 +102,15 @@ __all__ = [
     "Reversal",
     "Rule",
     "Schema",
+    "Segments",
     "Selection",
     "ShapValues",
     "ThresholdSplit",
     "Tree",
     "Violation",
+    "bag",
     "c45",
+    "candidates",
     "cart",
     "cart_regression",
     "ccp_sequence",
@@ -114,6 +128,7 @@ __all__ = [
     "fit",
     "fit_regression",
     "fold",
+    "forest_from_json",
     "from_json",
     "from_nested",
     "from_networkx",
@@ -121,7 +136,9 @@ __all__ = [
     "id3",
     "leaf_count",
     "load",
+    "load_forest",
     "node_at",
+    "out_of_bag",
     "plot",
     "plot_selection",
     "predict",
@@ -134,21 +151,28 @@ __all__ = [
     "prune_pep",
     "prune_rep",
     "prune_to",
+    "random_forest",
+    "random_forest_regression",
+    "refit",
     "replace_at",
     "restrict",
     "reversals",
     "round_cuts",
+    "rows_at",
     "save",
     "score",
     "score_features",
+    "segments",
     "select_ccp",
     "shap_values",
     "shrink",
     "simplify",
+    "split_at",
     "to_dot",
     "to_json",
     "to_nested",
     "to_networkx",
+    "to_onnx",
     "to_python",
     "to_rules",
     "to_sql",

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import puretree as pt
-from puretree._grow.presort import sort_order
+from puretree._grow.kernels.layout import MISSING, ROW
+from puretree._grow.presort import sort_lines
 from tests.making import run_python
 
 NOTICE = "puretree: compiling"
@@ -29,7 +30,9 @@ print(pt.predict(tree, np.full((1_000_000, 1), 0.5)).sum())
 )
 def test_the_packed_sort_is_a_stable_sort(values):
     array = np.array(values) + 0.0
-    order, rises = sort_order(array)
+    (entries,) = sort_lines(array[None], np.arange(len(array), dtype=np.int32), compiled=False)
+    order, rises = entries & ROW, np.diff(entries >> 32) > 0
+    assert (entries >> 32 == MISSING).tolist() == np.isnan(array[order]).tolist()
     assert order.tolist() == np.argsort(array, kind="stable").tolist()
     ordered = np.nan_to_num(array[order], nan=np.inf, posinf=np.inf)
     assert rises.tolist() == (ordered[:-1] < ordered[1:]).tolist()
@@ -41,7 +44,7 @@ def test_small_jobs_import_nothing_heavy():
     data = pt.datasets.penguins()
     tree = pt.prune_ebp(pt.c45(data), data)
     pt.to_text(tree), pt.to_json(tree), pt.score(tree, data), pt.select_ccp(pt.cart, data)
-    heavy = {"numba", "networkx", "matplotlib", "pandas", "sklearn", "hypothesis"}
+    heavy = {"numba", "networkx", "matplotlib", "pandas", "sklearn", "hypothesis", "dask"}
     print(*heavy & set(sys.modules))
     """
     assert run_python(code).stdout.strip() == ""
@@ -72,7 +75,7 @@ def test_the_cache_is_used_until_a_helper_changes(tmp_path):
     routing, helper = package / "_predict/routing.py", package / "_predict/helper.py"
     helper.write_text(routing.read_text("utf-8"), "utf-8")
     routing.write_text(
-        routing.read_text("utf-8") + "from puretree._predict.helper import branch_of\n", "utf-8"
+        routing.read_text("utf-8") + "from puretree._predict.helper import child_of\n", "utf-8"
     )
     first, second = (run_python(PREDICT, env=environment) for _ in range(2))
     assert (first.stderr.count(NOTICE), second.stderr, second.stdout) == (1, "", "0\n")
@@ -80,6 +83,12 @@ def test_the_cache_is_used_until_a_helper_changes(tmp_path):
         helper.read_text("utf-8").replace("value > threshold", "value >= threshold"), "utf-8"
     )
     assert run_python(PREDICT, env=environment).stdout == "1000000\n"
+
+
+def test_the_notice_has_an_off_switch(tmp_path):
+    quiet = "import logging; logging.getLogger('puretree').setLevel('ERROR')"
+    done = run_python(quiet + PREDICT, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    assert (done.stderr, len(list(tmp_path.rglob("*.nbi")))) == ("", 1)
 
 
 def test_it_works_with_no_folder_to_write_to(tmp_path):
@@ -95,16 +104,16 @@ def test_it_works_with_no_folder_to_write_to(tmp_path):
 def test_ctrl_c_stops_every_thread_and_leaves_no_harm():
     code = """
     import signal, threading, numpy as np, puretree as pt
-    from puretree._grow import search
+    from puretree._grow import job
     rng = np.random.default_rng(0)
     data = pt.dataset(rng.normal(size=(50_000, 8)), rng.integers(0, 2, 50_000))
-    expected, real, calls = pt.cart(data, max_depth=3), search.kernel, []
+    expected, real, calls = pt.cart(data, max_depth=3), job.kernel, []
     def interrupting(*arguments):
         calls.append(1)
         if len(calls) == 10:
             signal.raise_signal(signal.SIGINT)
         return real(*arguments)
-    search.kernel = interrupting
+    job.kernel = interrupting
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     try:
         pt.cart(data, threads=2)

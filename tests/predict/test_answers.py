@@ -8,7 +8,7 @@ from pytest import approx
 from sklearn.metrics import r2_score
 
 import puretree as pt
-from puretree._predict import flat
+from puretree._predict.router import row_reader
 from tests.making import cut, fan, leaf, noisy, tree_of, xy
 
 
@@ -31,7 +31,7 @@ def test_equal_trees_do_not_share_a_cache():
 def test_the_cache_does_not_keep_a_tree_alive():
     tree = pt.cart(xy([0, 1], "ab"))
     pt.predict(tree, [[0]])
-    references = weakref.ref(tree), weakref.ref(flat.flat_of(tree))
+    references = weakref.ref(tree), weakref.ref(row_reader(tree))
     del tree
     gc.collect()
     assert [reference() for reference in references] == [None, None]

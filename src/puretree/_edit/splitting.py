@@ -14,7 +14,7 @@ from puretree._edit.grafting import replace_at
 from puretree._edit.refitting import refit
 from puretree._errors import BadTypeError, BadValueError, brief, warn
 from puretree._tree.cells import LevelIndex, ordered_value, plain
-from puretree._tree.estimates import _order
+from puretree._tree.estimates import split_order
 from puretree._tree.nodes import BinarySubsetSplit, Leaf, NodePath, ThresholdSplit
 from puretree._tree.pooling import agree, figures_of
 from puretree._tree.schema import Feature, event_position, feature_position
@@ -171,7 +171,7 @@ def _warn_of_surprises(tree: Tree, stump: Tree, path: NodePath, feature: Feature
             f"This split of {feature.name!r} sends every row at {path!r} the same way, so its empty "
             "leaf answers as its parent does. candidates(tree, data, path) shows cuts that part them."
         )
-    elif direction := direction * _order(table, 0):
+    elif direction := direction * split_order(table, 0):
         left, right = table.answers[1:, event_position(tree.schema, tree.schema.event)]
         if direction * (right - left) < 0:
             warn(

@@ -8,18 +8,15 @@ import attrs
 
 from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.deep import Deep
-from puretree._tree.nodes import Leaf, Node, NodePath
+from puretree._tree.nodes import Leaf, Node
 from puretree._tree.summaries import (
     ClassCounts,
-    Moments,
     S,
-    Summary,
     T,
     pooled_counts,
     pooled_moments,
 )
-from puretree._tree.traversal import fold, lineage
-from puretree._tree.tree import Tree, require_tree, root_of, with_root
+from puretree._tree.traversal import fold
 
 
 def with_children(node: Node[S], children: Sequence[Node[S]]) -> Node[S]:
@@ -52,31 +49,6 @@ def predicting(summary: T, prediction: Any) -> T:
     return cast(T, attrs.evolve(cast(Any, summary), prediction=prediction))
 
 
-def replace_at(tree: Tree[T], path: NodePath, node: Node[T]) -> Tree[T]:
-    """Put `node` at `path`. If its summary differs, its ancestors' summaries follow.
-
-    Medians cannot be pooled without the rows, so such an ancestor then predicts its mean.
-
-    >>> import puretree as pt
-    >>> tree = pt.id3(pt.datasets.fish())
-    >>> leaf = pt.Leaf(summary=pt.ClassCounts(prediction="yes", weights=(0.0, 9.0)))
-    >>> pt.replace_at(tree, (0,), leaf).root.summary
-    ClassCounts(prediction='yes', weights=(1.0, 11.0))
-    """
-    require_tree(tree)
-    *ancestors, old = lineage(tree.root, path)
-    node = root_of(node)
-    if _shape(node.summary) != _shape(old.summary):
-        raise BadTypeError(f"The new node holds {_shape(node.summary)}, not {_shape(old.summary)}.")
-    follow = node.summary != old.summary
-    for parent, position in zip(reversed(ancestors), reversed(path), strict=True):
-        children = [*parent.children[:position], node, *parent.children[position + 1 :]]
-        node = with_children(parent, children)
-        if follow:
-            node = resummarised(node, tree.schema.classes)
-    return with_root(tree, node)
-
-
 def resummarised(split: Node[T], classes: Sequence[Any]) -> Node[T]:
     """Pool a split's summary from its children, and let the empty ones predict as it does."""
     parts: list[Any] = [child.summary for child in split.children]
@@ -89,10 +61,6 @@ def resummarised(split: Node[T], classes: Sequence[Any]) -> Node[T]:
 
     children = [child if child.summary.weight else fold(child, inherit) for child in split.children]
     return with_summary(with_children(split, children), summary)
-
-
-def _shape(summary: Summary) -> str:
-    return "Moments" if isinstance(summary, Moments) else f"{len(summary.weights)} class weights"
 
 
 def _evolve(node: Node[S], **changes: object) -> Node[S]:

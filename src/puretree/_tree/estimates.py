@@ -71,7 +71,7 @@ def _constrained(table: NodeTable, schema: Schema, answers: Floats) -> Floats:
         (low, high), children = bounds[node], table.children(node)
         for child in children:
             bounds[child] = low, high
-        if direction := directions.get(int(table.features[node]), 0) * _order(table, node):
+        if direction := directions.get(int(table.features[node]), 0) * split_order(table, node):
             own, left, right = (min(max(raw[x], low), high) for x in (node, *children))
             middle = meeting_point(own, left, right, direction)
             lower, upper = children[::direction]
@@ -87,7 +87,7 @@ def _constrained(table: NodeTable, schema: Schema, answers: Floats) -> Floats:
     return np.where((values == raw)[:, None], answers, result)
 
 
-def _order(table: NodeTable, node: int) -> int:
+def split_order(table: NodeTable, node: int) -> int:
     """Return 1 if a binary split's first child gets the lower values, -1 the higher, else 0."""
     if len(table.children(node)) > 2:
         return 0

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, TypeGuard, TypeVar, cast, final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from puretree._arrays import Flags, Ints
 from puretree._errors import BadTypeError, BadValueError, require_type
@@ -76,6 +76,14 @@ class Tree(Model, Generic[S]):
         if isinstance(content := _content(self), NodeTable):
             return from_table, (content, self.schema)
         return object.__new__, (Tree,), self.__getstate__()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Read a pickle that holds nodes. Those of version 0.1 do not say if they hold medians."""
+        root, schema = state["root"], state["schema"]
+        summaries = (node.summary for _, _, _, node in descend(root))
+        if any(isinstance(x, Moments) and x.prediction != x.mean for x in summaries):
+            schema = evolve(schema, leaf="median")
+        Tree.__init__(self, root=root, schema=schema)
 
     def __str__(self) -> str:
         return str(_views().to_text(self))
