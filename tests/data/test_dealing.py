@@ -57,15 +57,6 @@ def test_huge_counts_are_dealt_without_being_written_out():
     np.testing.assert_allclose(tests, [data.weights / 3] * 3, rtol=1e-3)
 
 
-def test_a_bootstrap_draws_rows_whole_and_copies_singly():
-    weighted = arrays_of(xy(range(6), LABELS, weights=COUNTS))
-    counted = arrays_of(xy(range(6), LABELS, counts=COUNTS))
-    for arrays, expected in (weighted, COUNTS > 0), (counted, COUNTS):
-        draws = np.array([dealing.bootstrap(arrays, [0, tree]) for tree in range(500)])
-        assert set(draws.sum(axis=1)) == {expected.sum()}
-        np.testing.assert_allclose(draws.mean(axis=0), expected, rtol=0.15)
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_a_split_of_ordinary_classes_is_evenly_spaced_in_the_shuffled_classes(seed):
     labels = np.repeat([0, 1, 2], [60, 38, 2])

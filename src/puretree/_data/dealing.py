@@ -1,11 +1,11 @@
-"""Dealing rows at random: into a split, into folds, or with replacement.
+"""Dealing rows at random: into a split or into folds.
 
 A weighted row stays whole. A counted row is dealt one copy at a time, as if the table had been
 written out in full. Every result says how many times each row was dealt, which
 `dataset.repeated` turns into a `Dataset`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from puretree._data.arrays import Arrays
 from puretree._errors import BadValueError, require_count, warn
 from puretree._tree.schema import Schema
 
-_MOST_COPIES = 2**22  # More are not written out: each copy is dealt independently.
+MOST_COPIES = 2**22  # More are not written out: each copy is dealt independently.
 _RARE = 5  # A value with fewer rows is too rare to be a stratum.
 _FEW_CLASSES = 10
 _POOL = 20  # How many rows with neighbouring rare values make one stratum.
@@ -32,7 +32,7 @@ def deal_split(arrays: Arrays, fraction: float, seed: int, *, stratify: bool) ->
     total = int(counts.sum())
     if fraction in (0, 1) or total < 2:
         raise BadValueError(f"test_fraction={fraction!r} of {total} rows leaves one part empty.")
-    if total > max(_MOST_COPIES, len(counts)):
+    if total > max(MOST_COPIES, len(counts)):
         test = rng.binomial(counts, fraction)
         return counts - test, test
     rows, has_rare = _shuffled(arrays, counts, rng, stratify=stratify)
@@ -54,7 +54,7 @@ def deal_folds(
     """
     require_count("seed", seed)
     rng, counts = np.random.default_rng(seed), copies(arrays) * (arrays.weights > 0)
-    if counts.sum() > max(_MOST_COPIES, len(counts)):
+    if counts.sum() > max(MOST_COPIES, len(counts)):
         left = counts
         for fold in range(number):
             test = rng.binomial(left, 1 / (number - fold))
@@ -65,17 +65,6 @@ def deal_folds(
     for fold in range(min(number, len(rows))):
         test = np.bincount(rows[fold::number], minlength=len(counts))
         yield counts - test, test
-
-
-def bootstrap(arrays: Arrays, seed: int | Sequence[int]) -> Ints:
-    """Draw as many rows as there are, with replacement. Rows of weight 0 are never drawn."""
-    rng, present = np.random.default_rng(seed), arrays.weights > 0
-    if arrays.counts is None:
-        rows = np.flatnonzero(present)
-        return np.bincount(rows[rng.integers(len(rows), size=len(rows))], minlength=len(present))
-    counts, times = arrays.counts[present], np.zeros(len(present), np.int64)
-    times[present] = rng.multinomial(counts.sum(), counts / counts.sum())
-    return times
 
 
 def warn_if_counts(arrays: Arrays, schema: Schema) -> None:
