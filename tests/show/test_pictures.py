@@ -221,9 +221,11 @@ def test_show_fontsize_and_align_leaves():
 def test_text_stands_out_on_any_background(style):
     with pyplot.style.context(style):
         ax = pt.plot(PENGUINS, event="Gentoo", cmap="viridis")
+    boxes = {box: box.get_window_extent() for box in ax.patches}
     for text in ax.texts:
-        boxes = [x for x in ax.patches if x.get_window_extent().overlaps(text.get_window_extent())]
-        behind = (text.get_bbox_patch() or boxes[0]).get_facecolor()
+        centre = ax.transData.transform(text.get_position())
+        around = [box for box, extent in boxes.items() if extent.contains(*centre)]
+        behind = (text.get_bbox_patch() or around[0]).get_facecolor()
         assert abs(lightness(text.get_color()) - lightness(behind)) > 0.4
 
 
@@ -343,7 +345,13 @@ def test_a_browser_shows_the_tree_and_folds_it(tmp_path):
 def test_the_selection_plot_marks_the_choice():
     selection = pt.select_ccp(pt.cart, pt.datasets.penguins(), rule="1se")
     ax = pt.plot_selection(selection)
+    assert ax.get_ylabel() == "error rate"
     assert ax.containers[0].lines[0].get_ydata().tolist() == list(selection.errors)
     assert ax.lines[-1].get_xydata().tolist() == [
         [selection.chosen.leaves, selection.errors[selection.chosen]]
     ]
+
+
+def test_the_selection_plot_names_the_loss_of_fit():
+    selection = pt.fit(xy(range(40), "a" * 20 + "b" * 20), folds=2)
+    assert pt.plot_selection(selection).get_ylabel() == "Brier score"

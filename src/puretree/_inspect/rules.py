@@ -6,7 +6,7 @@ from typing import Any, Generic, final
 import numpy as np
 from attrs import field, frozen
 
-from puretree._tree.conditions import Condition, all_hold, leaf_boxes, word_conditions
+from puretree._tree.conditions import Condition, all_hold, leaf_conditions, word_conditions
 from puretree._tree.nodes import NodePath
 from puretree._tree.pickling import PickledByName
 from puretree._tree.summaries import ClassCounts, S
@@ -70,12 +70,12 @@ def to_rules(tree: Tree[S], *, event: Any = None) -> tuple[Rule[S], ...]:
     """
     table, wording, rules = table_of(tree), Wording(tree, event=event), []
     numbers = np.flatnonzero(table.is_leaf).tolist()
-    for number, (path, leaf, box) in zip(numbers, leaf_boxes(tree), strict=True):
+    for number, (path, leaf, conditions) in zip(numbers, leaf_conditions(tree), strict=True):
         predicted = int(table.predictions[number]) if table.classifies else None
         shown = predicted if wording.event is None else wording.event
         rule = Rule(
             path=tuple(path),
-            conditions=tuple(box.values()),
+            conditions=conditions,
             summary=leaf.summary,
             leaf=number,
             probability=None if shown is None else float(table.answers[number, shown]),

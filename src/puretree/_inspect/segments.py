@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, final
 
 import numpy as np
@@ -13,7 +14,7 @@ from puretree._inspect.intervals import poisson_interval, t_interval, wilson_int
 from puretree._predict.answers import true_answers
 from puretree._predict.router import arrivals
 from puretree._tabulate import html_table, text_table
-from puretree._tree.conditions import join_conditions, leaf_boxes
+from puretree._tree.conditions import join_conditions, leaf_conditions
 from puretree._tree.schema import event_position
 from puretree._tree.table import DEVIANCE, MEAN, SSE, NodeTable
 from puretree._tree.tree import Tree, table_of
@@ -83,9 +84,9 @@ def segments(
     >>> train, test = pt.datasets.penguins().split(0.25)
     >>> pt.segments(pt.cart(train, max_depth=1), test, event="Gentoo")
     Rate of species = Gentoo, with 95% intervals
-    leaf  weight  share  value    low  high  lift  rule
-       1      54    63%   1.9%  0.33%  9.8%  0.05  flipper_length_mm <= 206.5 or missing
-       2      32    37%    94%    80%   98%  2.60  flipper_length_mm > 206.5
+    leaf  weight  share  value     low   high  lift  rule
+       1      54    63%  1.85%  0.328%  9.77%  0.05  flipper_length_mm <= 206.5 or missing
+       2      32    37%  93.8%   79.9%  98.3%  2.60  flipper_length_mm > 206.5
     """
     table, position = table_of(tree), event_position(tree.schema, event)
     require_number("level", level, -math.inf)
@@ -101,7 +102,7 @@ def segments(
     overall = float(shares[is_filled] @ filled.values)
     result = Segments(
         leaf=leaves,
-        rule=[join_conditions(box.values()) for _, _, box in leaf_boxes(tree)],
+        rule=[join_conditions(conditions) for _, _, conditions in leaf_conditions(tree)],
         weight=weights,
         share=shares,
         value=value,
@@ -110,9 +111,11 @@ def segments(
         lift=value / (overall or math.nan),
     )
     wording = Wording(tree)
-    result._worded, result._caption = wording.value, _caption(wording, position, level)
+    result._caption = _caption(wording, position, level)
+    # A third digit, or on a large table a rate and both its bounds would print alike.
+    result._worded = partial(word_share, digits=3) if table.classifies else wording.value
     if data is None and tree.schema.weighted and not _is_poisson(table):
-        result._caption += " that count each unit of weight as an observation (pass data= to mend)"
+        result._caption += " that take each unit of weight as one observation"
     return result
 
 

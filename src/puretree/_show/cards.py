@@ -122,8 +122,9 @@ def _shown(tree: Tree, wording: Wording, show: Sequence[Fact] | None) -> Sequenc
     table = table_of(tree)
     known = [fact for fact in get_args(Fact) if table.classifies or fact != "probability"]
     if show is None and wording.event is not None:
-        # For a rare event every node predicts the other class, which is not worth its room.
-        varies = bool(np.ptp(table.predictions))
+        # The prediction is worth its room only where it varies, and the rate does not tell it.
+        is_plain = len(tree.schema.classes) == 2 and tree.schema.costs is None
+        varies = not is_plain and bool(np.ptp(table.predictions))
         return [*known[1:], *known[:1] * varies]
     chosen = known if show is None else [show] if isinstance(show, str) else show
     if not (isinstance(chosen, Sequence) and chosen and all(fact in known for fact in chosen)):

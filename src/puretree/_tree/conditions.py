@@ -72,36 +72,25 @@ class Membership:
 
 
 Condition: TypeAlias = Interval | Membership
-Box: TypeAlias = dict[str, Condition]
+_Box: TypeAlias = dict[str, Condition]  # By feature.
 
 
-def other_levels(condition: Membership, feature: Feature) -> list[Any]:
-    listed = set(condition.levels)
-    return [level for level in feature.levels if level not in listed]
-
-
-def branch_conditions(split: Split, feature: Feature) -> list[Condition]:
+def _branch_conditions(split: Split, feature: Feature) -> list[Condition]:
     """Return the condition on which a whole row takes each branch."""
     name = split.feature
     if isinstance(split, ThresholdSplit):
         cut, gap = split.threshold, split.gap
+        sides = (-math.inf, cut, (None, gap)), (cut, math.inf, (gap, None))
         return [
             Interval(
                 feature=name,
-                low=-math.inf,
-                high=cut,
-                missing=split.missing == 0,
+                low=low,
+                high=high,
+                missing=split.missing == branch,
                 spec=feature,
-                gaps=(None, gap),
-            ),
-            Interval(
-                feature=name,
-                low=cut,
-                high=math.inf,
-                missing=split.missing == 1,
-                spec=feature,
-                gaps=(gap, None),
-            ),
+                gaps=gaps,
+            )
+            for branch, (low, high, gaps) in enumerate(sides)
         ]
     groups = list(level_groups(split))
     if (default := split.missing) is not None:
@@ -112,22 +101,7 @@ def branch_conditions(split: Split, feature: Feature) -> list[Condition]:
     ]
 
 
-def blend_condition(split: Split, feature: Feature) -> Condition:
-    """Return the condition on which a split has no branch of its own for a row."""
-    if isinstance(split, ThresholdSplit):
-        return Interval(
-            feature=feature.name,
-            low=math.inf,
-            high=math.inf,
-            missing=True,
-            spec=feature,
-            gaps=(None, None),
-        )
-    listed = tuple(level for group in level_groups(split) for level in group)
-    return Membership(feature=feature.name, levels=listed, negated=True, spec=feature)
-
-
-def narrowed(box: Box, condition: Condition) -> Box:
+def _narrowed(box: _Box, condition: Condition) -> _Box:
     """Return a box with one more condition."""
     old = box.get(condition.feature)
     if isinstance(old, Interval) and isinstance(condition, Interval):
@@ -154,28 +128,22 @@ def narrowed(box: Box, condition: Condition) -> Box:
     return {**box, condition.feature: condition}
 
 
-def is_impossible(condition: Condition) -> bool:
-    if isinstance(condition, Interval):
-        return condition.low >= condition.high and not condition.missing
-    return not (condition.levels or condition.negated)
-
-
-def leaf_boxes(tree: Tree[S]) -> Iterator[tuple[list[int], Leaf[S], Box]]:
+def leaf_conditions(tree: Tree[S]) -> Iterator[tuple[list[int], Leaf[S], tuple[Condition, ...]]]:
     """Yield each leaf from left to right, with its path (valid until the next) and conditions."""
     features = features_by_name(tree.schema)
     path: list[int] = []
-    pending: list[tuple[int, int, Node[S], Box]] = [(0, 0, tree.root, {})]
+    pending: list[tuple[int, int, Node[S], _Box]] = [(0, 0, tree.root, {})]
     while pending:
         level, position, node, box = pending.pop()
         if level:
             path[level - 1 :] = [position]
         if isinstance(node, Leaf):
-            yield path, node, box
+            yield path, node, tuple(box.values())
         else:
-            conditions = branch_conditions(node, features[node.feature])
+            conditions = _branch_conditions(node, features[node.feature])
             for branch in reversed(range(len(conditions))):
                 pending.append(
-                    (level + 1, branch, node.children[branch], narrowed(box, conditions[branch]))
+                    (level + 1, branch, node.children[branch], _narrowed(box, conditions[branch]))
                 )
 
 
@@ -244,7 +212,8 @@ def _membership(membership: Membership) -> Phrase:
         return level_phrase(levels, feature) if levels else IMPOSSIBLE
     if not levels:
         return ANYTHING
-    others = other_levels(membership, feature)
+    listed = set(levels)
+    others = [level for level in feature.levels if level not in listed]
     if len(others) <= max(len(levels), 3) or range_phrase(others, feature):
         return level_phrase(others, feature).also_missing(feature)
     return level_phrase(levels, feature, negated=True).also_missing(feature)

@@ -28,8 +28,11 @@ def word_cut(threshold: float, gap: Gap | None, feature: Feature, value: float =
             if shown == threshold:
                 break
             if gap[0] <= shown < gap[1] and (value <= shown) == (value <= threshold):
-                is_chosen = threshold == roundest_cut(threshold, gap, feature)
-                return word_value(threshold if is_chosen else shown, feature)
+                # A cut that was chosen for being round is not moved towards an end of its gap.
+                is_off_centre = 3 * min(shown - gap[0], gap[1] - shown) < gap[1] - gap[0]
+                if is_off_centre and threshold == roundest_cut(threshold, gap, feature):
+                    break
+                return word_value(shown, feature)
     return word_value(threshold, feature)
 
 

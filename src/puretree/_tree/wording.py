@@ -9,7 +9,7 @@ import numpy as np
 from puretree._errors import BadTypeError, BadValueError, brief, warn
 from puretree._tree.cuts import magnitude
 from puretree._tree.schema import Schema, event_position, positions
-from puretree._tree.summaries import ClassCounts, Summary
+from puretree._tree.summaries import TIE, ClassCounts, Summary
 from puretree._tree.tree import Tree, table_of
 
 Format: TypeAlias = str | Callable[[float], str]
@@ -33,11 +33,12 @@ def word_number(number: float) -> str:
     return f"{number:.0f}" if 1000 <= abs(number) < 1e15 else f"{number + 0.0:.4g}"
 
 
-def word_share(share: float) -> str:
-    """Print a percentage to two significant digits. It says 0% or 100% only when it is so."""
-    if 0 < share < 1e-6:
-        return "<0.0001%"
-    return ">99%" if 0.995 <= share < 1 else f"{float(f'{100 * share:.2g}'):g}%"
+def word_share(share: float, digits: int = 2) -> str:
+    """Print a percentage to some significant digits. It says 0% or 100% only when it is so."""
+    percent = float(f"{100 * share:.{digits}g}")
+    if percent == 100 and share < 1 - TIE:
+        return f">{100 - 10 ** (2 - digits):g}%"
+    return "<0.0001%" if 0 < percent < 1e-4 else f"{percent:g}%"
 
 
 class Wording:
