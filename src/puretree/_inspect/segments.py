@@ -115,7 +115,7 @@ def segments(
     # A third digit, or on a large table a rate and both its bounds would print alike.
     result._worded = partial(word_share, digits=3) if table.classifies else wording.value
     if data is None and tree.schema.weighted and not _is_poisson(table):
-        result._caption += " that take each unit of weight as one observation"
+        result._caption += " (pass data=, or each unit of weight counts as one observation)"
     return result
 
 
