@@ -87,6 +87,12 @@ def test_a_mismatch_is_named(guest, message):
         pt.replace_at(TREE, (0,), guest)
 
 
+def test_a_label_set_by_hand_is_kept_with_a_warning():
+    relabelled = pt.Leaf(summary=attrs.evolve(leaf(3, 0).summary, prediction="b"))
+    with pytest.warns(pt.PuretreeWarning, match="fails check"):
+        assert pt.predict_one(pt.replace_at(TREE, (0,), relabelled), {"x": 0}) == "b"
+
+
 def test_gaps_above_other_rows_are_dropped():
     assert pt.replace_at(TREE, (1,), leaf(1, 6)).root.gap == (1, 2)
     assert pt.replace_at(TREE, (1,), leaf(2, 6)).root.gap is None

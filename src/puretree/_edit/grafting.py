@@ -7,7 +7,7 @@ from puretree._arrays import Flags
 from puretree._edit.refitting import with_leaves
 from puretree._edit.translation import translated
 from puretree._errors import BadTypeError, BadValueError, brief, warn
-from puretree._tree.editing import with_children
+from puretree._tree.editing import predicting, with_children
 from puretree._tree.estimates import answering, estimated
 from puretree._tree.nodes import Node, NodePath
 from puretree._tree.pooling import figures_of
@@ -55,8 +55,8 @@ def replace_at(tree: Tree[T], path: NodePath, node: Node[T] | Tree[T]) -> Tree[T
     _require_order_kept(table, schema, is_new)
     if isinstance(node, Tree):
         schema = attrs.evolve(schema, weighted=schema.weighted or node.schema.weighted)
-    elif table.classifies and (graft.children or _weights(graft) != _weights(old)):
-        _require_class_order(table, schema, is_new)
+    elif table.classifies:
+        _review_labels(table, schema, is_new, is_relabelled=_is_relabelled(graft, old))
     result = with_table(joined, _mended(table, schema, is_new), schema=schema)
     if not isinstance(node, Tree) and not table.classifies:
         _warn_if_overruled(graft.summary, old.summary, table_of(result).predictions[start])
@@ -69,8 +69,8 @@ def _shape(summary: Summary) -> str:
     return f"{len(summary.weights)} class weights"
 
 
-def _weights(node: Node) -> object:
-    return getattr(node.summary, "weights", None)
+def _is_relabelled(new: Node, old: Node) -> bool:
+    return not new.children and new.summary == predicting(old.summary, new.summary.prediction)
 
 
 def _fitting_table(joined: Tree) -> NodeTable:
@@ -93,8 +93,8 @@ def _mended(given: NodeTable, schema: Schema, is_new: Flags) -> NodeTable:
         raise BadValueError("The new node is empty, which would leave the tree without any rows.")
     if (is_moved := stray_gaps(table) & is_new).any():
         warn(
-            f"The threshold {table.thresholds[is_moved][0]} was moved past training values, but the "
-            "counts below it are the old ones. Call refit(tree, data), or use split_at."
+            f"The threshold {table.thresholds[is_moved][0]} was moved past training values, but "
+            "the counts below it are the old ones. Call refit(tree, data), or use split_at."
         )
     table = attrs.evolve(table, gaps=np.where((changed | is_moved)[:, None], np.nan, table.gaps))
     fresh = estimated(table, attrs.evolve(schema, leaf="mean", monotone=(), shrinkage=()))
@@ -111,14 +111,21 @@ def _mended(given: NodeTable, schema: Schema, is_new: Flags) -> NodeTable:
     return attrs.evolve(table, predictions=labels)
 
 
-def _require_class_order(table: NodeTable, schema: Schema, is_new: Flags) -> None:
-    """Refuse bare nodes whose labels show that their weights are in another order."""
-    if (is_new & wrong_labels(table, None) & wrong_labels(table, schema.costs)).any():
-        raise BadValueError(
-            f"A new node predicts a class that its weights do not favour, when they are read as "
-            f"{brief(schema.classes)}. If it comes from a tree with another order of classes, or "
-            "other costs, pass that whole Tree: Tree(root=node, schema=its_schema)."
-        )
+def _review_labels(table: NodeTable, schema: Schema, is_new: Flags, *, is_relabelled: bool) -> None:
+    """Refuse bare nodes whose labels suggest that their weights are in another order.
+
+    A leaf that only has another label than before is let through, as a choice made by hand.
+    """
+    if not all((is_new & wrong_labels(table, costs)).any() for costs in (None, schema.costs)):
+        return
+    message = (
+        "A new node predicts a class that its weights do not favour, when they are read as "
+        f"{brief(schema.classes)}. If it comes from a tree with another order of classes, or other "
+        "costs, pass that whole Tree. To favour a class, use with_costs."
+    )
+    if not is_relabelled or schema.costs or schema.monotone or schema.shrinkage:
+        raise BadValueError(message)
+    warn(f"{message} The label is kept, but the tree fails check and cannot be saved.")
 
 
 def _require_order_kept(table: NodeTable, schema: Schema, is_new: Flags) -> None:

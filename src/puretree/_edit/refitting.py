@@ -17,6 +17,14 @@ from puretree._tree.table import MEAN, THRESHOLD, WEIGHT, NodeTable
 from puretree._tree.tree import Tree, table_of, with_table
 
 
+class Recount(NamedTuple):
+    """What some rows say of each node. Those of several tables can be merged, but for medians."""
+
+    figures: Floats  # Of the leaves only.
+    gap_ends: Floats  # The highest value left of a threshold and the lowest right of it, or NaN.
+    medians: Floats | None = None
+
+
 class _Parts(NamedTuple):
     """Rows, or fractions of blended rows, and the node at which each stands."""
 
@@ -37,17 +45,30 @@ def refit(tree: Tree[S], data: Dataset) -> Tree[S]:
     >>> pt.refit(tree, test).root.summary.weight, pt.refit(tree, train) == tree
     (86.0, True)
     """
-    old, targets, block = table_of(tree), targets_for(tree, data), encode(tree, data)
-    rows, leaves, weights = dealt(old, block, data.weights)
-    bounds = np.searchsorted(leaves, np.arange(len(old) + 1))  # Each subtree's parts are a slice.
-    table, changed = with_leaves(old, leaf_figures(old, leaves, targets[rows], weights))
-    gaps = _gaps(old, block, rows, bounds)
-    table = attrs.evolve(table, gaps=gaps if changed.any() else _old_if_true(old, gaps))
+    return refitted(tree, recount(tree, data), weighted=data.schema.weighted)
+
+
+def recount(tree: Tree, data: Dataset) -> Recount:
+    table, targets, block = table_of(tree), targets_for(tree, data), encode(tree, data)
+    rows, leaves, weights = dealt(table, block, data.weights)
+    bounds = np.searchsorted(leaves, np.arange(len(table) + 1))  # A subtree's parts are a slice.
+    values, medians = targets[rows], None
     if tree.schema.leaf == "median":
-        slices, values = map(slice, bounds, bounds[old.ends]), targets[rows]
-        medians = [_median(values[part], weights[part]) for part in slices]
-        table = attrs.evolve(table, predictions=np.array(medians))
-    schema = attrs.evolve(tree.schema, weighted=data.schema.weighted)
+        slices = map(slice, bounds, bounds[table.ends])
+        medians = np.array([_median(values[part], weights[part]) for part in slices])
+    figures = leaf_figures(table, leaves, values, weights)
+    return Recount(figures, _gap_ends(table, block, rows, bounds), medians)
+
+
+def refitted(tree: Tree[S], found: Recount, *, weighted: bool) -> Tree[S]:
+    old, schema = table_of(tree), attrs.evolve(tree.schema, weighted=weighted)
+    table, changed = with_leaves(old, found.figures)
+    gaps = np.where(np.isfinite(found.gap_ends).all(axis=1)[:, None], found.gap_ends, np.nan)
+    table = attrs.evolve(
+        table,
+        gaps=gaps if changed.any() else _old_if_true(old, gaps),
+        predictions=old.predictions if found.medians is None else found.medians,
+    )
     return with_table(tree, estimated(table, schema), schema=schema)
 
 
@@ -122,8 +143,7 @@ def _old_if_true(table: NodeTable, gaps: Floats) -> Floats:
     return np.where(is_true[:, None], table.gaps, gaps)
 
 
-def _gaps(table: NodeTable, block: Block, rows: Ints, bounds: Ints) -> Floats:
-    """Return the highest value on the left of each threshold, and the lowest on its right."""
+def _gap_ends(table: NodeTable, block: Block, rows: Ints, bounds: Ints) -> Floats:
     gaps, has_cut = np.full((len(table), 2), np.nan), table.kinds == THRESHOLD
     for feature in np.unique(table.features[has_cut]).tolist():
         splits = np.flatnonzero(has_cut & (table.features == feature))
@@ -131,8 +151,7 @@ def _gaps(table: NodeTable, block: Block, rows: Ints, bounds: Ints) -> Floats:
         values = np.append(block.values[rows, block.columns[feature + 1]], np.nan)
         lows = np.fmax.reduceat(values, edges.ravel())[0::3]
         highs = np.fmin.reduceat(values, edges.ravel())[1::3]
-        has_both = (np.diff(edges) > 0).all(axis=1) & np.isfinite(lows) & np.isfinite(highs)
-        gaps[splits[has_both]] = np.column_stack([lows, highs])[has_both]
+        gaps[splits] = np.where(np.diff(edges) > 0, np.column_stack([lows, highs]), np.nan)
     return gaps
 
 

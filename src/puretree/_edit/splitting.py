@@ -56,7 +56,7 @@ def split_at(
         if not found:
             raise BadValueError(
                 f"{spec.name!r} offers no split of the rows at {path!r}: it has one value there, "
-                "or every cut breaks a constraint. candidates(tree, data, path) lists those that do."
+                "or every cut breaks a constraint. candidates(tree, data, path) lists the others."
             )
         stump = found[0]
     else:
@@ -168,8 +168,8 @@ def _warn_of_surprises(tree: Tree, stump: Tree, path: NodePath, feature: Feature
     table, direction = table_of(stump), dict(tree.schema.monotone).get(feature.name, 0)
     if not table.weights.all():
         warn(
-            f"This split of {feature.name!r} sends every row at {path!r} the same way, so its empty "
-            "leaf answers as its parent does. candidates(tree, data, path) shows cuts that part them."
+            f"This split of {feature.name!r} sends every row at {path!r} the same way, so its "
+            "empty leaf answers as its parent does. candidates(tree, data, path) shows other cuts."
         )
     elif direction := direction * split_order(table, 0):
         left, right = table.answers[1:, event_position(tree.schema, tree.schema.event)]
