@@ -14,7 +14,16 @@ from numpy.typing import NDArray
 
 import puretree as pt
 from puretree import laws, strategies
-from puretree.sklearn import CARTClassifier, CARTRegressor, from_sklearn
+from puretree.sklearn import (
+    CARTClassifier,
+    CARTRegressor,
+    ForestClassifier,
+    ForestRegressor,
+    TreeClassifier,
+    TreeRegressor,
+    from_sklearn,
+    from_sklearn_forest,
+)
 
 S = TypeVar("S", bound=pt.ClassCounts | pt.Moments)
 
@@ -71,6 +80,32 @@ assert_type(CARTClassifier(pruning="1se").fit([[0]], [0]).tree_, pt.Tree[pt.Clas
 assert_type(CARTRegressor().tree_, pt.Tree[pt.Moments])
 assert_type(from_sklearn(object(), expect=pt.Moments), pt.Tree[pt.Moments])
 assert_type(pt.plot_selection(selection).get_xlabel(), str)
+
+assert_type(pt.fit(data, costs={"bad": 5}, monotone={"x": 1}).tree, pt.Tree[pt.ClassCounts])
+assert_type(pt.fit_regression(other, criterion="poisson").tree, pt.Tree[pt.Moments])
+assert_type(pt.shrink(pt.prune_to(regressor, 4), 10), pt.Tree[pt.Moments])
+assert_type(pt.with_costs(classifier, {0: 2}), pt.Tree[pt.ClassCounts])
+assert_type(TreeClassifier(max_leaves=4).fit([[0]], [0]).tree_, pt.Tree[pt.ClassCounts])
+assert_type(TreeRegressor().selection_, pt.Selection[pt.Moments])
+
+assert_type(pt.rows_at(classifier, data, (0,)), pt.Dataset)
+assert_type(pt.refit(regressor, other), pt.Tree[pt.Moments])
+assert_type(pt.candidates(classifier, data)[0].threshold, float | None)
+assert_type(pt.split_at(classifier, data, (), "x", levels=[1]), pt.Tree[pt.ClassCounts])
+assert_type(pt.replace_at(regressor, (), regressor), pt.Tree[pt.Moments])
+assert_type(pt.replace_at(classifier, (), classifier.root), pt.Tree[pt.ClassCounts])
+assert_type(pt.restrict(regressor, {"x": (0, None)}), pt.Tree[pt.Moments])
+
+forest = pt.random_forest(data, max_features=0.5)
+assert_type(forest.trees[0], pt.Tree[pt.ClassCounts])
+assert_type(pt.predict_proba(forest, data), NDArray[np.float64])
+assert_type(pt.out_of_bag(pt.random_forest_regression(other), other), NDArray[np.float64])
+assert_type(pt.bag(partial(pt.cart_regression, max_depth=2), other), pt.Forest[pt.Moments])
+assert_type(ForestClassifier().fit([[0]], [0]).forest_, pt.Forest[pt.ClassCounts])
+assert_type(ForestRegressor().forest_, pt.Forest[pt.Moments])
+assert_type(from_sklearn_forest(object(), expect=pt.Moments), pt.Forest[pt.Moments])
+assert_type(strategies.forests(task="regression").example(), pt.Forest[pt.Moments])
+
 laws.check_pruner(prune_light)
 laws.check_builder(pt.cart_regression)
 

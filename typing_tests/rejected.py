@@ -29,3 +29,10 @@ pt.select_ccp(pt.cart, data, rule="2se")  # error
 pt.prune_ccp(classifier, 0.1, risk="error")  # error
 pt.to_sql(classifier, dialect="mysql")  # error
 print(classifier.root.summary.sse)  # error
+pt.with_costs(regressor, {0: 2})  # error
+pt.fit_regression(data, costs={0: 2})  # error
+pt.predict_proba(pt.refit(regressor, data), data)  # error
+pt.predict_proba(pt.random_forest_regression(data), data)  # error
+pt.prune_pep(pt.random_forest(data))  # error
+pt.out_of_bag(classifier, data)  # error
+pt.bag(pt.fit, data)  # error

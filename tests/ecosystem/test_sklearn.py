@@ -4,10 +4,18 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -17,8 +25,13 @@ from puretree.sklearn import (
     C45Classifier,
     CARTClassifier,
     CARTRegressor,
+    ForestClassifier,
+    ForestRegressor,
     ID3Classifier,
+    TreeClassifier,
+    TreeRegressor,
     from_sklearn,
+    from_sklearn_forest,
 )
 
 CLASSIFIERS = [ID3Classifier, C45Classifier, CARTClassifier]
@@ -30,7 +43,15 @@ NOISY = (X.sum(axis=1) + RNG.normal(size=400) > 0).astype(int)
 
 
 @pytest.mark.filterwarnings("ignore::puretree.PuretreeWarning")
-@parametrize_with_checks([estimator() for estimator in [*CLASSIFIERS, CARTRegressor]])
+@parametrize_with_checks(
+    [estimator() for estimator in [*CLASSIFIERS, CARTRegressor]]
+    + [
+        TreeClassifier(folds=3),
+        TreeRegressor(folds=3),
+        ForestClassifier(trees=3),
+        ForestRegressor(trees=3),
+    ]
+)
 def test_scikit_learns_own_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Without it, one check skips itself.
     check(estimator)
@@ -162,3 +183,137 @@ def test_a_frame_is_matched_by_position_after_fitting_an_array():
     model = CARTClassifier(max_depth=2).fit(X, NOISY)
     with pytest.warns(UserWarning, match="feature names"):
         assert (model.predict(pd.DataFrame(X, columns=list("abc"))) == model.predict(X)).all()
+
+
+def test_a_subclass_may_have_parameters_of_its_own():
+    class Shallow(CARTClassifier):
+        def __init__(self, levels=1, seed="unused"):
+            super().__init__(max_depth=levels)
+            self.levels, self.seed = levels, seed
+
+    assert pt.depth(clone(Shallow(levels=2)).fit(X, NOISY).tree_) == 2
+
+
+@pytest.mark.parametrize("estimator", [CARTClassifier(), CARTRegressor()], ids=repr)
+def test_an_estimator_pickled_without_the_newer_parameters_still_works(estimator):
+    old = clone(estimator).set_params(max_depth=2)
+    for name in "monotone", "event", "ordered", "criterion" * is_regressor(old):
+        vars(old).pop(name, None)
+    assert clone(old).get_params() == estimator.get_params() | {"max_depth": 2}
+    assert old.fit(X, NOISY).tree_ == clone(old).fit(X, NOISY).tree_
+
+
+@pytest.mark.parametrize("estimator", [CARTClassifier(max_depth=3), ForestClassifier(trees=3)])
+def test_sparse_input(estimator):
+    levels = FRAME[["island", "sex"]].fillna("?")
+    sparse, dense = (
+        make_pipeline(OneHotEncoder(sparse_output=x), clone(estimator)).fit(levels, SPECIES)
+        for x in (True, False)
+    )
+    np.testing.assert_array_equal(sparse.predict_proba(levels), dense.predict_proba(levels))
+
+
+def test_rows_out_of_step_get_a_warning():
+    with pytest.warns(pt.PuretreeWarning, match="index of y"):
+        CARTClassifier(max_depth=1).fit(FRAME, SPECIES[::-1])
+    with pytest.warns(pt.PuretreeWarning, match="index of sample_weight"):
+        CARTClassifier(max_depth=1).fit(FRAME, SPECIES, pd.Series(1.0, SPECIES.index[::-1]))
+
+
+def test_whole_weights_are_not_taken_for_copies():
+    rng = np.random.default_rng(0)
+    bits, y = rng.integers(0, 2, (300, 10)), rng.integers(0, 2, 300)
+    whole, nearly = (CARTClassifier(class_weight={1: x}).fit(bits, y) for x in (10, 10.001))
+    assert pt.leaf_count(whole.tree_) == pt.leaf_count(nearly.tree_) < 20
+
+
+def test_the_estimators_give_what_the_functions_give():
+    data, frame = pt.dataset(X, NOISY), pd.DataFrame(X, columns=["x0", "x1", "x2"])
+    options = {"max_leaves": 4, "folds": 3, "monotone": {"x0": 1}}
+    model = TreeClassifier(costs={1: 3}, random_state=5, **options).fit(X, NOISY)
+    assert model.tree_ == pt.fit(data, costs={1: 3}, seed=5, **options).tree
+    assert model.apply(X).tolist() == pt.predict_leaf(model.tree_, X).tolist()
+    rates = TreeRegressor(criterion="poisson", folds=TimeSeriesSplit(2)).fit(frame, NOISY)
+    assert (
+        rates.tree_ == pt.fit_regression(data, criterion="poisson", folds=TimeSeriesSplit(2)).tree
+    )
+    model = ForestRegressor(trees=3, random_state=5).fit(X, NOISY)
+    assert model.forest_ == pt.random_forest_regression(data, trees=3, seed=5)
+    assert model.apply(X).T.tolist() == [
+        pt.predict_leaf(x, X).tolist() for x in model.forest_.trees
+    ]
+    assert model.feature_importances_.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("monotone", [{"x1": -1}, {1: -1}, [0, -1, 0], np.array([0, -1, 0])])
+def test_monotone_by_name_by_position_or_as_a_list(monotone):
+    model = CARTRegressor(max_depth=3, monotone=monotone).fit(X, NOISY)
+    assert model.tree_ == pt.cart_regression(pt.dataset(X, NOISY), max_depth=3, monotone={"x1": -1})
+
+
+def test_a_share_meant_as_scikit_learn_reads_it_gets_a_warning():
+    for model in CARTClassifier(max_depth=1), TreeClassifier(folds=2), ForestClassifier(trees=1):
+        with pytest.warns(pt.PuretreeWarning, match="min_leaf=0.05"):
+            model.set_params(min_leaf=0.05).fit(X, NOISY)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        RandomForestClassifier(5, class_weight="balanced"),
+        RandomForestRegressor(5, max_leaf_nodes=9),
+        ExtraTreesClassifier(4),
+        ExtraTreesRegressor(3, min_samples_leaf=3),
+    ],
+    ids=repr,
+)
+def test_from_sklearn_forest_keeps_every_prediction(estimator):
+    y = np.array(list("cab"))[NOISY + (X[:, 0] > 1)] if is_classifier(estimator) else X.sum(axis=1)
+    forest = from_sklearn_forest(estimator.set_params(random_state=0).fit(X[:200], y[:200]))
+    assert [pt.check(tree) for tree in forest.trees] == [()] * len(estimator)
+    np.testing.assert_array_equal(pt.predict(forest, X), estimator.predict(X))
+    if forest.schema.classes:
+        np.testing.assert_allclose(pt.predict_proba(forest, X), estimator.predict_proba(X))
+    with pytest.raises(pt.PuretreeError, match="use from_sklearn_forest"):
+        from_sklearn(estimator)
+
+
+def figures(tree, *names):
+    return np.array([[getattr(x.summary, name) for name in names] for _, x in pt.walk(tree)])
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_a_constrained_classifier_keeps_its_probabilities_and_gets_true_counts(criterion):
+    model = DecisionTreeClassifier(criterion=criterion, max_depth=6, monotonic_cst=[1, 0, 0])
+    tree = from_sklearn(model.set_params(random_state=0).fit(X, NOISY))
+    assert pt.check(tree) == ()
+    np.testing.assert_array_equal(pt.predict(tree, X), model.predict(X))
+    np.testing.assert_allclose(pt.predict_proba(tree, X), model.predict_proba(X))
+    counts = figures(pt.refit(tree, pt.dataset(X, NOISY)), "weights")
+    np.testing.assert_allclose(figures(tree, "weights"), counts, atol=1e-6)
+    assert not np.allclose(
+        figures(tree, "probabilities"), counts / counts.sum(axis=2, keepdims=True)
+    )
+
+
+def test_a_constrained_regression_gets_true_means_or_says_that_it_cannot():
+    y, model = X.sum(axis=1), DecisionTreeRegressor(monotonic_cst=[1, 0, 0], random_state=0)
+    tree = from_sklearn(model.set_params(max_depth=3).fit(X, y))
+    assert figures(tree, "mean", "sse") == pytest.approx(
+        figures(pt.refit(tree, pt.dataset(X, y)), "mean", "sse")
+    )
+    assert not np.allclose(figures(tree, "mean"), figures(tree, "prediction"))
+    with pytest.warns(pt.PuretreeWarning, match="refit"):
+        tree = from_sklearn(model.set_params(max_depth=None).fit(X, y))
+    np.testing.assert_array_equal(pt.predict(tree, X), model.predict(X))
+    assert pt.check(tree) == ()
+
+
+@pytest.mark.parametrize(
+    ("criterion", "names"),
+    [("poisson", ("prediction", "mean", "deviance")), ("absolute_error", ("prediction",))],
+)
+def test_what_other_criteria_record_is_true(criterion, names):
+    y = np.exp(X.sum(axis=1)).round()
+    tree = from_sklearn(DecisionTreeRegressor(criterion=criterion, max_depth=3).fit(X, y))
+    assert figures(tree, *names) == pytest.approx(figures(pt.refit(tree, pt.dataset(X, y)), *names))

@@ -95,8 +95,3 @@ def _weigh(picked: dict[str, roles.Picked], length: int) -> tuple[Floats, Ints |
     if weighted and np.array_equal(own, times):
         warn("weights= and counts= are the same numbers, and are multiplied. Pass only one.")
     return read_weights("weights times counts", own * times), times, weighted
-
-
-def Named(name: Any, vector: Any) -> dict[Any, Any]:
-    """Return a target with a name."""
-    return {name: vector}

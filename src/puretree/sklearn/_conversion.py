@@ -1,20 +1,29 @@
-"""scikit-learn's fitted trees as `Tree`s."""
+"""scikit-learn's fitted trees and forests as `Tree`s and `Forest`s."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, overload
 
 import numpy as np
+from sklearn import ensemble
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from puretree._arrays import Floats, Ints
 from puretree._data.tables import default_names, require_distinct
-from puretree._errors import BadTypeError, BadValueError
+from puretree._errors import BadTypeError, BadValueError, warn
 from puretree._tree.cells import plain
-from puretree._tree.editing import predicting, resummarised, with_summary
-from puretree._tree.nodes import Leaf, Node, ThresholdSplit
+from puretree._tree.forest import Forest
 from puretree._tree.schema import Feature, Schema
-from puretree._tree.summaries import ClassCounts, Moments, Summary, T
-from puretree._tree.tree import Tree, expecting
+from puretree._tree.summaries import T
+from puretree._tree.table import LEAF, NO_FEATURE, THRESHOLD, NodeTable
+from puretree._tree.tree import Tree, expecting, from_table
+from puretree.sklearn._summaries import with_summaries
+
+_FORESTS = (
+    ensemble.RandomForestClassifier,
+    ensemble.RandomForestRegressor,
+    ensemble.ExtraTreesClassifier,
+    ensemble.ExtraTreesRegressor,
+)
 
 
 @overload
@@ -31,8 +40,8 @@ def from_sklearn(
     """Convert a fitted `DecisionTreeClassifier` or `DecisionTreeRegressor`; no prediction changes.
 
     scikit-learn rounds inputs to float32, so each threshold moves to the last float64 that it
-    would send left. Under criteria other than squared error it records no moments: a leaf's `mean`
-    is then its prediction and its `sse` is 0, so prune such a tree with `prune_rep`, not on risk.
+    would send left. It records no `sse` under the Poisson criterion, and under absolute error no
+    `mean` either: a leaf then has 0 and its prediction there, until you `refit` the tree.
 
     >>> import puretree as pt
     >>> from sklearn.tree import DecisionTreeClassifier
@@ -43,95 +52,145 @@ def from_sklearn(
     if not isinstance(estimator, DecisionTreeClassifier | DecisionTreeRegressor):
         raise BadTypeError(
             f"estimator must be a DecisionTreeClassifier or DecisionTreeRegressor, not "
-            f"{type(estimator).__name__}. From a pipeline or an ensemble, pass the tree itself."
+            f"{type(estimator).__name__}. For a forest use from_sklearn_forest; from a pipeline or "
+            "another ensemble, pass the tree itself."
         )
-    if not hasattr(estimator, "tree_"):
+    _require_fitted(estimator, "tree_")
+    return expecting(_converted(estimator, [estimator], names)[0], expect)
+
+
+@overload
+def from_sklearn_forest(
+    estimator: Any, *, names: Iterable[str] | None = None, expect: type[T]
+) -> Forest[T]: ...
+@overload
+def from_sklearn_forest(
+    estimator: Any, *, names: Iterable[str] | None = None, expect: None = None
+) -> Forest: ...
+def from_sklearn_forest(
+    estimator: Any, *, names: Iterable[str] | None = None, expect: type | None = None
+) -> Forest:
+    """Convert a fitted random forest or extra-trees ensemble, each tree as `from_sklearn` does.
+
+    >>> from sklearn.ensemble import RandomForestClassifier
+    >>> from puretree.sklearn import from_sklearn_forest
+    >>> from_sklearn_forest(RandomForestClassifier(5).fit([[1], [3]], ["a", "b"]))
+    <Forest: 5 trees, 1 features, target 'y'>
+    """
+    if not isinstance(estimator, _FORESTS):
+        raise BadTypeError(
+            f"estimator must be one of {', '.join(kind.__name__ for kind in _FORESTS)}, not "
+            f"{type(estimator).__name__}. For one tree use from_sklearn; from a pipeline, pass the "
+            "forest itself."
+        )
+    _require_fitted(estimator, "estimators_")
+    trees = _converted(estimator, estimator.estimators_, names)
+    return Forest(trees=tuple(trees), schema=expecting(trees[0], expect).schema)
+
+
+def _require_fitted(estimator: Any, attribute: str) -> None:
+    if not hasattr(estimator, attribute):
         raise BadValueError("The estimator is not fitted. Call its fit first.")
     if estimator.n_outputs_ != 1:
         raise BadValueError(f"The estimator has {estimator.n_outputs_} outputs. Fit one for each.")
-    source, count = estimator.tree_, estimator.n_features_in_
-    given = (
-        getattr(estimator, "feature_names_in_", default_names(count)) if names is None else names
-    )
-    columns = [str(name) for name in given]
+
+
+def _converted(estimator: Any, members: Sequence[Any], names: Iterable[str] | None) -> list[Tree]:
+    schema, trees, doubts = _schema(estimator, members, names), [], 0
+    for member in members:
+        order = _pre_order(member.tree_)
+        table, doubtful = with_summaries(_tests(member.tree_, order), member, order)
+        trees.append(from_table(table, schema))
+        doubts += doubtful
+    if doubts:
+        warn(
+            f"With monotonic_cst, scikit-learn keeps too little to recover the counts below "
+            f"{doubts:,} splits. The predictions are its own, but call refit(tree, data) before "
+            "you read those counts or prune on them."
+        )
+    return trees
+
+
+def _schema(estimator: Any, members: Sequence[Any], names: Iterable[str] | None) -> Schema:
+    count = estimator.n_features_in_
+    if names is None:
+        names = getattr(estimator, "feature_names_in_", default_names(count))
+    columns = [str(name) for name in names]
     require_distinct(columns)
     if len(columns) != count:
         raise BadValueError(f"names has {len(columns)} names for {count} features.")
+    incomplete = {column for member in members for column in _with_missing(member.tree_)}
+    directions = () if estimator.monotonic_cst is None else estimator.monotonic_cst
+    monotone = tuple((x, int(way)) for x, way in zip(columns, directions, strict=False) if way)
     classes = tuple(plain(label) for label in getattr(estimator, "classes_", ()))
-    summaries = _summaries(estimator, classes)
-    lefts, rights, sizes = (
-        source.children_left.tolist(),
-        source.children_right.tolist(),
-        source.n_node_samples,
-    )
-    tests = list(
-        zip(
-            source.feature.tolist(),
-            source.threshold.tolist(),
-            source.missing_go_to_left.tolist(),
-            strict=True,
-        )
-    )
-    nodes: dict[int, Node] = {}
-    with_gaps = set()
-    for number in reversed(range(source.node_count)):  # Children follow their parents.
-        left, right, (column, threshold, goes_left) = lefts[number], rights[number], tests[number]
-        if left < 0:
-            nodes[number] = Leaf(summary=summaries[number])
-            continue
-        if threshold == math.inf or goes_left != (sizes[left] > sizes[right]):
-            with_gaps.add(column)  # Without gaps it would have chosen the larger child.
-        cut, gap = _widened(threshold)
-        split: Node = ThresholdSplit(
-            summary=summaries[number],
-            feature=columns[column],
-            threshold=cut,
-            gap=gap,
-            children=(nodes.pop(left), nodes.pop(right)),
-            missing=0 if goes_left else 1,
-        )
-        # Pooled afresh: scikit-learn's own figures do not add up exactly.
-        split = resummarised(split, classes)
-        nodes[number] = (
-            split
-            if classes
-            else with_summary(split, predicting(split.summary, summaries[number].prediction))
-        )
-    features = [
-        Feature(name=name, kind="numeric", has_missing=i in with_gaps)
-        for i, name in enumerate(columns)
-    ]
-    return expecting(
-        Tree(root=nodes[0], schema=Schema(features=tuple(features), classes=classes)), expect
+    return Schema(
+        features=tuple(
+            Feature(name=name, kind="numeric", has_missing=column in incomplete)
+            for column, name in enumerate(columns)
+        ),
+        classes=classes,
+        weighted=any(_is_weighted(member.tree_, estimator) for member in members),
+        leaf="median" if estimator.criterion == "absolute_error" else "mean",
+        monotone=monotone,
+        event=classes[-1] if monotone and classes else None,
     )
 
 
-def _summaries(estimator: Any, classes: tuple[Any, ...]) -> list[Summary]:
-    source = estimator.tree_
-    values, weights = source.value[:, 0], source.weighted_n_node_samples
-    if classes:
-        counts = values * weights[:, None]
-        counts = np.where(np.isclose(counts, counts.round(), 1e-13, 0), counts.round(), counts)
-        pairs = zip(values.argmax(axis=1).tolist(), counts.tolist(), strict=True)
-        return [ClassCounts(prediction=classes[best], weights=tuple(line)) for best, line in pairs]
-    is_squared = estimator.criterion in ("squared_error", "friedman_mse")
-    errors = np.maximum(source.impurity, 0) * weights * is_squared
-    figures = zip(values[:, 0].tolist(), weights.tolist(), errors.tolist(), strict=True)
-    return [
-        Moments(prediction=mean, weight=weight, mean=mean, sse=sse) for mean, weight, sse in figures
-    ]
+def _is_weighted(source: Any, estimator: Any) -> bool:
+    weights = source.weighted_n_node_samples
+    if getattr(estimator, "bootstrap", False):  # A row weighs as often as it was drawn.
+        return bool((weights % 1).any()) or bool(getattr(estimator, "class_weight", None))
+    return bool((weights != source.n_node_samples).any())
 
 
-def _widened(threshold: float) -> tuple[float, tuple[float, float] | None]:
-    """Return the last float64 whose float32 is at most `threshold`, and the float32s around it.
+def _with_missing(source: Any) -> list[int]:
+    """Return the columns that had missing values: without them it chooses the larger child."""
+    sizes, is_split = source.n_node_samples, source.children_left >= 0
+    larger = sizes[source.children_left] > sizes[source.children_right]
+    shows = (source.threshold == np.inf) | (source.missing_go_to_left != larger)
+    return list(source.feature[is_split & shows].tolist())
+
+
+def _pre_order(source: Any) -> Ints:
+    lefts, rights = source.children_left.tolist(), source.children_right.tolist()
+    order, pending = [], [0]
+    while pending:
+        order.append(node := pending.pop())
+        if lefts[node] >= 0:
+            pending += rights[node], lefts[node]
+    return np.array(order)
+
+
+def _tests(source: Any, order: Ints) -> NodeTable:
+    """Return the table of the nodes in this order, as yet without their summaries."""
+    numbers, is_leaf = np.arange(len(order)), source.children_left[order] < 0
+    seconds = np.where(is_leaf, numbers, np.argsort(order)[source.children_right[order]])
+    last = seconds
+    while not is_leaf[last].all():  # A subtree ends at its last leaf.
+        last = last[last]
+    thresholds, gaps = _widened(np.where(is_leaf, np.inf, source.threshold[order]))
+    goes_left = ~is_leaf & (source.missing_go_to_left[order] > 0)
+    no_columns, no_levels = np.empty((len(order), 0)), np.empty(0, np.int32)
+    return NodeTable(
+        ends=(last + 1).astype(np.int32),
+        kinds=np.where(is_leaf, LEAF, THRESHOLD).astype(np.int8),
+        features=np.where(is_leaf, NO_FEATURE, source.feature[order]).astype(np.int32),
+        thresholds=thresholds,
+        gaps=gaps,
+        missing=np.where(goes_left, numbers + 1, seconds).astype(np.int32),
+        **dict.fromkeys(("counts", "moments", "predictions", "probabilities"), no_columns),
+        **dict.fromkeys(("level_nodes", "levels", "level_children", "level_places"), no_levels),
+    )
+
+
+def _widened(thresholds: Floats) -> tuple[Floats, Floats]:
+    """Return the last float64 whose float32 is at most each threshold, and the float32s around it.
 
     No training value lies between those two, so they serve as a gap.
     """
-    if threshold == math.inf:
-        return threshold, None
-    low = np.float32(threshold)
-    if float(low) > threshold:
-        low = np.nextafter(low, np.float32(-np.inf))
-    gap = float(low), float(np.nextafter(low, np.float32(np.inf)))
-    middle = (gap[0] + gap[1]) / 2  # It rounds to whichever is even.
-    return (middle if np.float32(middle) == low else math.nextafter(middle, -math.inf)), gap
+    low = thresholds.astype(np.float32)
+    low = np.where(low > thresholds, np.nextafter(low, np.float32(-np.inf)), low)
+    gaps = np.column_stack([low, np.nextafter(low, np.float32(np.inf))]).astype(np.float64)
+    middle = gaps.mean(axis=1)  # It rounds to whichever is even.
+    cuts = np.where(middle.astype(np.float32) == low, middle, np.nextafter(middle, -np.inf))
+    return cuts, np.where(np.isfinite(gaps), gaps, np.nan)

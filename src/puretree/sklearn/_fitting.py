@@ -1,18 +1,14 @@
-"""What the estimators share: reading scikit-learn's arguments, and pruning by name."""
+"""Pruning by name, and the folds on which the estimators cross-validate."""
 
-import numbers
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
-from sklearn.utils.validation import check_array, validate_data
 
 from puretree._arrays import Floats, Ints
-from puretree._data.dataset import Dataset, cells_of
-from puretree._data.tables import TableLike, read_vector
-from puretree._data.targets import read_weights
-from puretree._errors import BadValueError, require_choice
-from puretree._fit.folds import MOSTLY_COPIES
+from puretree._data.dataset import Dataset, arrays_of, cells_of
+from puretree._data.dealing import warn_if_counts
+from puretree._errors import require_choice
 from puretree._fit.selection import select_ccp
 from puretree._prune.ccp import prune_ccp
 from puretree._prune.ebp import prune_ebp
@@ -28,25 +24,7 @@ Pruning: TypeAlias = (
 )
 
 _FOLDS = 10
-
-
-def checked_table(estimator: Any, X: TableLike, *, reset: bool) -> TableLike:
-    """Check a table as scikit-learn does, but let frames, strings and gaps through."""
-    if not hasattr(X, "columns"):
-        dtype = object if isinstance(X, list | tuple) else None  # Else numbers would become text.
-        X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator)
-    validate_data(estimator, X, reset=reset, skip_check_array=True)
-    return X
-
-
-def frequencies(sample_weight: Any, rows: int) -> Floats:
-    """Read weights. Those that average under 1, as in boosting, are not counts: scale them up."""
-    if sample_weight is None or isinstance(sample_weight, numbers.Real):
-        sample_weight = np.full(rows, 1.0 if sample_weight is None else sample_weight)
-    weights = read_weights("sample_weight", read_vector("sample_weight", sample_weight))
-    if len(weights) != rows:
-        raise BadValueError(f"sample_weight has length {len(weights):,}, but y has {rows:,}.")
-    return weights / min(float(weights[weights > 0].mean()), 1.0)
+_MOSTLY_COPIES = 4  # Rows for each distinct row.
 
 
 def grow_pruned(
@@ -63,22 +41,42 @@ def grow_pruned(
         tree = cast(Tree[ClassCounts], builder(data))  # Both refuse a regression tree.
         return cast(Tree[S], prune_pep(tree) if pruning == "pep" else prune_ebp(tree, data))
     rule: Literal["min", "1se"] = "1se" if pruning == "1se" else "min"
-    return select_ccp(builder, data, folds=_folds(data, seed), seed=seed, rule=rule).tree
+    return select_ccp(builder, data, rule=rule, **_fold_options(data, seed)).tree
 
 
-def _folds(data: Dataset, seed: int) -> Ints | int:
-    """Keep a row's copies in one fold, as a weighted row is, so that resampling does not leak.
+def _fold_options(data: Dataset, seed: int) -> dict[str, Any]:
+    """Return the options that keep a row's copies in one fold, as a weighted row is kept whole."""
+    rows = np.flatnonzero(data.weights)
+    if (groups := _groups(cells_of(data).T[rows])) is None:
+        return {"folds": _FOLDS, "seed": seed}
+    warn_if_counts(arrays_of(data), data.schema)
+    labels = np.zeros(len(data), np.int64)
+    labels[rows] = np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % _FOLDS
+    return {"folds": labels}
 
-    In a table that is mostly copies they are the evidence itself, and rows are dealt singly.
+
+def merged(data: Dataset) -> Dataset:
+    """Make a row's copies one weighted row, so that repeating rows is the same as weighting."""
+    arrays, rows = arrays_of(data), np.flatnonzero(data.weights)
+    targets = [x for x in (arrays.classes, arrays.numbers) if x is not None]
+    groups = _groups(np.column_stack([cells_of(data).T, *targets])[rows])
+    if groups is None or (groups.max() + 1 == len(data) and not data.schema.weighted):
+        return data
+    firsts = data.take(rows[np.unique(groups, return_index=True)[1]])
+    weights = np.bincount(groups, data.weights[rows])
+    return Dataset(data.schema, arrays_of(firsts)._replace(weights=weights))
+
+
+def _groups(lines: Floats) -> Ints | None:
+    """Give equal lines the same number. Return `None` if they are better dealt one by one.
+
+    scikit-learn's resamplers repeat rows, and a row must not be tested on its own copy. But where
+    most rows are repeats, they are the observations themselves. Weights play no part in this.
     """
-    counted = np.flatnonzero(data.weights)
-    cells = np.nan_to_num(cells_of(data).T[counted], nan=np.inf)
-    _, copy_of = np.unique(
-        np.ascontiguousarray(cells).view(f"V{cells[0].nbytes}"), return_inverse=True
+    lines = np.ascontiguousarray(np.nan_to_num(lines, nan=np.inf))
+    distinct, groups = np.unique(lines.view(f"V{lines[0].nbytes}"), return_inverse=True)
+    return (
+        groups.ravel()
+        if len(distinct) > 1 and len(lines) <= _MOSTLY_COPIES * len(distinct)
+        else None
     )
-    distinct = int(copy_of.max()) + 1
-    if distinct < 2 or data.weights.sum() > MOSTLY_COPIES * distinct:
-        return _FOLDS
-    folds = np.zeros(len(data), np.int64)
-    folds[counted] = np.random.default_rng(seed).permutation(distinct)[copy_of.ravel()] % _FOLDS
-    return folds
