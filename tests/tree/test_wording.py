@@ -202,3 +202,9 @@ def test_a_rule_reads_a_row_as_predict_does():
         rule.matches({"Doors": "2"})
     with pytest.raises(pt.PuretreeError, match="no 'doors'"):
         rule.matches(pd.Series({"n": 0}))
+
+
+def test_an_explanation_pickled_by_the_first_release_opens():
+    old = object.__new__(pt.Explanation)
+    old.__setstate__({"tests": (), "leaves": (), "prediction": "a", "_conclusion": "y is a"})
+    assert (str(old), old.probability) == ("Because the tree has no tests, y is a.", None)

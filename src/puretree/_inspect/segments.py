@@ -172,7 +172,7 @@ def reached(tree: Tree, data: Dataset) -> Parts:
 
 
 def _is_poisson(table: NodeTable) -> bool:
-    return table.moments.shape[1] > DEVIANCE
+    return bool(table.moments.shape[1] > DEVIANCE)
 
 
 def _interval(table: NodeTable, figures: Figures, level: float) -> tuple[Floats, Floats]:

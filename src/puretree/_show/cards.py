@@ -82,7 +82,7 @@ def cards(
     is_brief = show is None and wording.event is not None
     at_splits = [fact for fact in shown if not (is_brief and fact == "prediction")]
     places: dict[int, int] = {}
-    result = []
+    result: list[Card] = []
     for item in items:
         places[item.number] = len(result)
         node, branch = item.node, item.branch
@@ -126,10 +126,10 @@ def _shown(tree: Tree, wording: Wording, show: Sequence[Fact] | None) -> Sequenc
         is_plain = len(tree.schema.classes) == 2 and tree.schema.costs is None
         varies = not is_plain and bool(np.ptp(table.predictions))
         return [*known[1:], *known[:1] * varies]
-    chosen = known if show is None else [show] if isinstance(show, str) else show
+    chosen: Any = known if show is None else [show] if isinstance(show, str) else show
     if not (isinstance(chosen, Sequence) and chosen and all(fact in known for fact in chosen)):
         raise BadValueError(f"show={show!r} must list what a node shows, from {brief(known)}.")
-    return chosen
+    return list(chosen)
 
 
 def _facts(summary: Summary, wording: Wording, shown: Sequence[Fact]) -> tuple[str, ...]:

@@ -47,7 +47,7 @@ def draw(
     key = [] if charts is None else charts.key or [(charts.target_axis(), "none")]
     words = [*(text for card in cards for text in card.texts()), *(label for label, _ in key)]
     fonts, scale = Fonts("".join(words)), (fontsize or FONT_SIZE) / FONT_SIZE
-    drawn = [charts and _chart(card, charts) for card in cards]
+    drawn = [_chart(card, charts) if charts else None for card in cards]
     sizes = [_room_for(chart, card, fonts) for chart, card in zip(drawn, cards, strict=True)]
     rooms = [Size(x / scale, y / scale) for x, y in (_SHEET if ax is None else [_size_of(ax)])]
     page = best_page(cards, sizes, fonts, rooms, align_leaves=align_leaves)
@@ -98,7 +98,8 @@ def _scale_on(ax: Axes, size: Size, fontsize: float | None) -> float:
 
 
 def _size_of(ax: Axes) -> Size:
-    return Size(*ax.get_window_extent().size * 72 / ax.figure.dpi)
+    pixels, points = ax.get_window_extent(), 72 / ax.figure.dpi
+    return Size(pixels.width * points, pixels.height * points)
 
 
 def _chart(card: Card, charts: Charts) -> Chart:
@@ -134,7 +135,7 @@ class _Pen:
         height = self.fonts.size(role, text).height
         # Text brings its own background, so a transparent picture is legible on any slide.
         backing = {"facecolor": self.paper, "linewidth": 0, "pad": 0.5 * self.scale}
-        style = {"ha": "center", "va": "center", "color": self.ink, "bbox": backing}
+        style: dict[str, Any] = {"ha": "center", "va": "center", "color": self.ink, "bbox": backing}
         if text:
             style |= self.fonts.style(role, self.scale) | changes
             self.ax.text(x, top + height / 2, text, **style)

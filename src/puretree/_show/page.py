@@ -53,8 +53,8 @@ class Fonts:
             artist = Text(text=text, figure=self._figure, **self.style(role, 1.0))
             extent = artist.get_window_extent(self._renderer)
             # Hinting makes text a little larger at low resolutions.
-            width, height = extent.size * (75, 76) / _MEASURING_DPI
-            self._sizes[role, text] = Size(width, height)
+            width, height = extent.width * 75, extent.height * 76
+            self._sizes[role, text] = Size(width / _MEASURING_DPI, height / _MEASURING_DPI)
         return self._sizes.get((role, text), Size(0.0, 0.0))
 
 
