@@ -161,7 +161,7 @@ def test_many_levels_and_classes_are_blended(database):
             "cannot tell the columns",
         ),
         (
-            xy(range(1700), map(str, range(1700)), categorical=True),
+            pt.dataset({"x": range(1700), "y": range(1700)}, "y", categorical=["x", "y"]),
             "postgres",
             "past the limit of 1,600",
         ),
