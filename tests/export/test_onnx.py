@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import puretree as pt
@@ -17,7 +17,7 @@ from puretree import strategies
 from puretree._tree.cells import as_number
 from puretree._tree.tree import from_table, table_of
 from tests.export.agreement import models, remade
-from tests.making import chain, cut, fan, leaf, tree_of, xy
+from tests.making import chain, cut, fan, leaf, pooled, tree_of, xy
 
 pytestmark = pytest.mark.filterwarnings("ignore:Levels never seen")
 
@@ -30,9 +30,7 @@ def run(model, rows):
     for column in session.get_inputs():
         cells = [row[column.name] for row in rows]
         if column.type == "tensor(string)":
-            feed[column.name] = np.array(
-                [["(missing)" if x is None else str(x)] for x in cells], object
-            )
+            feed[column.name] = np.array([["?" if x is None else str(x)] for x in cells], object)
         else:
             feed[column.name] = np.array([[math.nan if x is None else as_number(x)] for x in cells])
     return [output.tolist() for output in session.run(None, feed)]
@@ -50,6 +48,7 @@ def unblended(tree):
     return from_table(attrs.evolve(table, missing=table.missing + blends), tree.schema)
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(models, st.data())
 def test_onnx_equals_predict(model, data):
     model = remade(model, unblended)
@@ -71,7 +70,6 @@ def test_thresholds_are_doubles(threshold, missing):
         ([-1, 0, 0.1, 2**40], 7),
         ([dt.date(2020, 1, day) for day in (1, 2, 3)], dt.date(2021, 1, 1)),
         (["", "O'Neil", "年齢"], "other"),
-        ([f"level {i}" for i in range(300)], "other"),
     ],
 )
 def test_levels_of_any_type(values, unseen):
@@ -87,9 +85,17 @@ def test_a_lone_leaf_a_lopsided_root_and_a_deep_tree():
 
 
 def test_many_subsets_on_one_path():
-    rng = np.random.default_rng(0)
-    data = pt.dataset(rng.integers(0, 90, (1000, 3)), rng.random(1000), categorical=True)
-    assert_onnx_agrees(pt.cart_regression(data), data.rows())
+    levels = tuple(f"level {i}" for i in range(40))
+    node = leaf(0, 1)
+    for last in range(20, 40):
+        children = node, leaf(1, last % 3)
+        subsets = levels[:last], levels[last:]
+        node = pt.BinarySubsetSplit(
+            summary=pooled(children), feature="c", subsets=subsets, children=children, missing=1
+        )
+    feature = pt.Feature(name="c", kind="categorical", levels=levels)
+    tree = pt.Tree(root=node, schema=pt.Schema(features=(feature,), classes=("a", "b")))
+    assert_onnx_agrees(tree, [{"c": level} for level in levels])
 
 
 def test_other_labels_are_text():

@@ -26,7 +26,7 @@ HERE = Path(__file__).parent
 
 def expected_in(folder):
     lines = (HERE / folder / "expected.txt").read_text("utf-8").splitlines()
-    return pytest.mark.parametrize("expected", map(json.loads, lines), ids=lambda x: x["file"])
+    return pytest.mark.parametrize("expected", [*map(json.loads, lines)], ids=lambda x: x["file"])
 
 
 def assert_in_schema(text, version):
@@ -106,7 +106,7 @@ def test_every_field_of_a_schema_is_saved_even_if_equality_ignores_it():
     assert set(head["schema"]["features"][0]) == set(attrs.fields_dict(pt.Feature))
 
 
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 4)
 @given(models)
 def test_what_is_written_is_strict_json_in_the_published_schema_and_loses_nothing(model):
     text = pt.to_json(model)

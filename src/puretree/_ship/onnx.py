@@ -1,33 +1,34 @@
-"""A tree or a forest as an ONNX model."""
+"""A tree or a forest as an ONNX model.
+
+It routes rows by looking them up in arrays. ONNX-ML's TreeEnsemble could hold the same trees, but
+onnxruntime 1.21 fails to load one that nests even three tests of many levels.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from puretree._arrays import Ints, offsets
 from puretree._data.limits import require_within
-from puretree._errors import BadValueError, brief, needs_extra
+from puretree._errors import BadValueError, brief
 from puretree._predict.router import tested_columns, tested_features
-from puretree._ship.ensemble import ensemble_attributes
+from puretree._ship.onnx_graph import ML, Graph, texts
 from puretree._tree.cells import as_number, family
 from puretree._tree.forest import Forest, trees_of
 from puretree._tree.portable import portable
 from puretree._tree.schema import Feature, Schema
 from puretree._tree.schema_rules import repeated
 from puretree._tree.summaries import TIE
-from puretree._tree.table import NodeTable
+from puretree._tree.table import THRESHOLD, NodeTable
 from puretree._tree.tree import Tree, table_of
 
 if TYPE_CHECKING:
     import onnx
 
-_ML = "ai.onnx.ml"
-_OPSETS, _IR_VERSION = {"": 18, _ML: 5}, 10
-_MAX_BYTES = 2**31 - 1  # Of a protocol buffer.
-_LEAF_BYTES = 50  # A leaf and a test, besides the leaf's answers and the test's levels.
+_MAX_BYTES = 2_000_000_000  # A protocol buffer holds 2 GiB.
 
 
 def to_onnx(model: Tree | Forest) -> onnx.ModelProto:
@@ -46,17 +47,16 @@ def to_onnx(model: Tree | Forest) -> onnx.ModelProto:
     _require_expressible(tables, schema)
     # A lone leaf tests nothing, but needs an input from which to count the rows.
     features = tested_features(model) or schema.features[:1]
-    graph = _Graph(features, ("label", "probabilities") if schema.classes else ("prediction",))
-    cells = graph.add("Concat", *(_encoded(graph, feature) for feature in features), axis=1)
-    attributes = ensemble_attributes(tables, schema, tested_columns(model)[1:])
-    positions = graph.cast(graph.add("TreeEnsemble", cells, domain=_ML, **attributes), np.int64)
-    leaves = [graph.add("Gather", positions, np.array(i), axis=1) for i in range(len(tables))]
+    graph = Graph(features, ("label", "probabilities") if schema.classes else ("prediction",))
+    leaves = _route(graph, model, [_encoded(graph, feature) for feature in features])
     answers = _mean(graph, tables, leaves)
     if not schema.classes:
         graph.output("prediction", graph.add("Squeeze", answers, np.array([1])), np.float64)
         return graph.model()
     if len(tables) == 1:
-        chosen = graph.add("Gather", tables[0].predictions[tables[0].is_leaf], leaves[0])
+        chosen = graph.add(
+            "Gather", tables[0].predictions, graph.add("Squeeze", leaves, np.array([1]))
+        )
     else:
         chosen = _cheapest(graph, answers, schema)
     labels = _labels(schema.classes)
@@ -74,44 +74,88 @@ def _require_expressible(tables: list[NodeTable], schema: Schema) -> None:
                 "missing value among its branches, which an ONNX tree cannot. Grow the model with "
                 "fit, cart or random_forest, or use to_sql or to_python."
             )
-    size = sum(
-        x.is_leaf.sum() * (_LEAF_BYTES + x.answers[0].nbytes) + 8 * len(x.levels) for x in tables
+    size = sum(x.answers.nbytes + 24 * len(x) + 4 * int(_widths(x, schema).sum()) for x in tables)
+    require_within(size, _MAX_BYTES, "Bytes of ONNX", "Use fewer or smaller trees.")
+
+
+def _route(graph: Graph, model: Tree | Forest, inputs: list[str]) -> str:
+    """Take each row down each tree, a step at a time. Nodes are numbered through all the trees."""
+    tables, schema = [table_of(tree) for tree in trees_of(model)], model.schema
+    roots = offsets(np.array([len(table) for table in tables]))[:-1]
+    columns = tested_columns(model)[np.concatenate([table.features for table in tables]) + 1]
+    thresholds = np.concatenate([table.thresholds for table in tables])
+    starts = offsets(np.concatenate([_widths(table, schema) for table in tables]))
+    exits = np.concatenate(
+        [_exits(x, schema) + root for x, root in zip(tables, roots, strict=True)]
     )
-    require_within(int(size), _MAX_BYTES, "Bytes of ONNX", "Use fewer or smaller trees.")
+    cells, add = graph.add("Concat", *inputs, axis=1), graph.add
+
+    def step(nodes: str) -> str:
+        value = add("GatherElements", cells, add("Gather", columns, nodes), axis=1)
+        threshold = add("Gather", thresholds, nodes)
+        # Both comparisons fail for a missing value, and for the NaN threshold of a split on levels.
+        way = add("Where", add("IsNaN", threshold), value, np.array(0.0))
+        way = add("Where", add("LessOrEqual", value, threshold), np.array(1.0), way)
+        way = add("Where", add("Greater", value, threshold), np.array(2.0), way)
+        place = add("Add", add("Gather", starts, nodes), graph.cast(way, np.int64))
+        return graph.cast(add("Gather", exits.astype(np.int32), place), np.int64)
+
+    depth = max(int(table.depths.max()) for table in tables)
+    return graph.repeat(step, max(depth, 1), add("Expand", roots, add("Shape", inputs[0])))
 
 
-def _encoded(graph: _Graph, feature: Feature) -> str:
+def _widths(table: NodeTable, schema: Schema) -> Ints:
+    """Count each node's `_exits`."""
+    codes = np.array([*(len(feature.levels) + 1 for feature in schema.features), 0])
+    return np.where(np.isnan(table.thresholds), codes[table.features], 3)
+
+
+def _exits(table: NodeTable, schema: Schema) -> Ints:
+    """List where each node sends a row, by the code of its level or as missing, low or high.
+
+    A leaf sends it to itself.
+    """
+    widths, cuts = _widths(table, schema), np.flatnonzero(table.kinds == THRESHOLD)
+    exits, starts = table.missing.astype(np.int64).repeat(widths), offsets(widths)
+    exits[starts[cuts] + 1], exits[starts[cuts] + 2] = cuts + 1, table.ends[cuts + 1]
+    exits[starts[table.level_nodes] + table.levels] = table.level_children
+    return exits
+
+
+def _encoded(graph: Graph, feature: Feature) -> str:
     """Declare a feature's input. Return its numbers, or the codes of its levels."""
     if feature.kind != "categorical":
         return graph.input(feature.name, np.float64)
-    levels = [portable(level) for level in feature.levels]
+    levels = [portable(level) for level in feature.levels] or [""]  # An encoder needs a key.
     is_text = "text" in map(family, levels)
-    keys = _texts(levels) if is_text else np.array([as_number(x) + 0.0 for x in levels])
+    keys = texts(levels) if is_text else np.array([as_number(x) + 0.0 for x in levels])
     if alike := repeated(keys.tolist()):
         raise BadValueError(
             f"Several levels of {feature.name!r} would be {brief(alike)} in ONNX. Grow the model "
             "on distinct strings."
         )
     cells = graph.input(feature.name, keys.dtype)
-    if not levels:
-        return cells
     # An unknown level gets a code that no split lists, and so goes where missing values do.
-    codes = {"values_tensor": np.arange(len(keys)), "default_tensor": np.array([len(keys)])}
+    codes = {
+        "values_tensor": np.arange(len(keys)),
+        "default_tensor": np.array([len(feature.levels)]),
+    }
     return graph.cast(
-        graph.add("LabelEncoder", cells, domain=_ML, keys_tensor=keys, **codes), np.float64
+        graph.add("LabelEncoder", cells, domain=ML, keys_tensor=keys, **codes), np.float64
     )
 
 
-def _mean(graph: _Graph, tables: list[NodeTable], leaves: list[str]) -> str:
+def _mean(graph: Graph, tables: list[NodeTable], leaves: str) -> str:
     """Average the trees' answers. Adding them in order gives the very digits of `predict`."""
-    pairs = zip(tables, leaves, strict=True)
-    total, *others = (graph.add("Gather", x.answers[x.is_leaf], leaf) for x, leaf in pairs)
+    by_node = graph.add("Identity", np.concatenate([table.answers for table in tables]))
+    by_tree = (graph.add("Gather", leaves, np.array(i), axis=1) for i in range(len(tables)))
+    total, *others = (graph.add("Gather", by_node, leaf) for leaf in by_tree)
     for answers in others:
         total = graph.add("Add", total, answers)
     return graph.add("Div", total, np.array(float(len(tables))))
 
 
-def _cheapest(graph: _Graph, probabilities: str, schema: Schema) -> str:
+def _cheapest(graph: Graph, probabilities: str, schema: Schema) -> str:
     """Choose the likeliest class or, with costs, the cheapest; the first of equals."""
     merits, slack = probabilities, 1 - TIE
     if schema.costs is not None:
@@ -128,72 +172,4 @@ def _labels(classes: tuple[Any, ...]) -> NDArray[Any]:
         array = np.array(labels)
         if array.dtype.kind in "bif" and array.tolist() == labels:
             return array.astype(np.int64) if array.dtype.kind == "i" else array
-    return _texts(labels)
-
-
-def _texts(values: Sequence[Any]) -> NDArray[np.object_]:
-    for text in map(str, values):
-        if text.encode(errors="replace").decode() != text:
-            raise BadValueError(f"{text!r} holds a character that ONNX cannot. Remove it.")
-    return np.array([str(value) for value in values], object)
-
-
-class _Graph:
-    """An ONNX graph in the making. Values are known by name, and arrays become constants."""
-
-    def __init__(self, features: Sequence[Feature], outputs: Sequence[str]) -> None:
-        with needs_extra("onnx", "onnx"):
-            import onnx
-
-        self.onnx, self.graph = onnx, onnx.GraphProto(name="puretree")
-        names = _texts([feature.name for feature in features]).tolist()
-        if unfit := [name for name in names if name in ("", *outputs)]:
-            raise BadValueError(
-                f"An ONNX input cannot be called {unfit[0]!r}: it needs a name, and not that of an "
-                f"output ({brief(outputs)}). Rename the column."
-            )
-        if not names:
-            raise BadValueError("The model has no features, but ONNX needs an input.")
-        self.prefix = "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in names))
-
-    def input(self, name: str, dtype: Any) -> str:
-        self.graph.input.append(self._declared(name, dtype, 1))
-        return name
-
-    def output(self, name: str, value: str, dtype: Any, *shape: int) -> None:
-        self.graph.node.append(self.onnx.helper.make_node("Identity", [value], [name]))
-        self.graph.output.append(self._declared(name, dtype, *shape))
-
-    def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
-        """Add an operator, and return the name of its result."""
-        names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
-        tensors = {
-            name: self.onnx.numpy_helper.from_array(value)
-            for name, value in attributes.items()
-            if isinstance(value, np.ndarray)
-        }
-        result = f"{self.prefix}{operator}{len(self.graph.node)}"
-        node = self.onnx.helper.make_node(operator, names, [result], **attributes | tensors)
-        self.graph.node.append(node)
-        return result
-
-    def cast(self, value: str, dtype: Any) -> str:
-        return self.add("Cast", value, to=self._type(dtype))
-
-    def model(self) -> onnx.ModelProto:
-        helper = self.onnx.helper
-        opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]
-        return helper.make_model(
-            self.graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="puretree"
-        )
-
-    def _constant(self, array: NDArray[Any]) -> str:
-        name = f"{self.prefix}constant{len(self.graph.initializer)}"
-        self.graph.initializer.append(self.onnx.numpy_helper.from_array(array, name))
-        return name
-
-    def _declared(self, name: str, dtype: Any, *shape: int) -> onnx.ValueInfoProto:
-        return self.onnx.helper.make_tensor_value_info(name, self._type(dtype), ["rows", *shape])
-
-    def _type(self, dtype: Any) -> int:
-        return int(self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+    return texts(labels)

@@ -1,0 +1,101 @@
+"""The making of an ONNX graph, whatever it computes."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from puretree._errors import BadValueError, brief, needs_extra
+from puretree._tree.schema import Feature
+
+if TYPE_CHECKING:
+    import onnx
+
+ML = "ai.onnx.ml"
+_OPSETS, _IR_VERSION = {"": 18, ML: 4}, 9
+
+
+def texts(values: Sequence[Any]) -> NDArray[np.object_]:
+    for text in map(str, values):
+        if text.encode(errors="replace").decode() != text:
+            raise BadValueError(f"{text!r} holds a character that ONNX cannot. Remove it.")
+    return np.array([str(value) for value in values], object)
+
+
+class Graph:
+    """An ONNX graph in the making. Values are known by name, and arrays become constants."""
+
+    def __init__(self, features: Sequence[Feature], outputs: Sequence[str]) -> None:
+        with needs_extra("onnx", "onnx"):
+            import onnx
+
+        self.onnx, self.graph = onnx, onnx.GraphProto(name="puretree")
+        names = texts([feature.name for feature in features]).tolist()
+        if unfit := [name for name in names if name in ("", *outputs)]:
+            raise BadValueError(
+                f"An ONNX input cannot be called {unfit[0]!r}: it needs a name, and not that of an "
+                f"output ({brief(outputs)}). Rename the column."
+            )
+        if not names:
+            raise BadValueError("The model has no features, but ONNX needs an input.")
+        self.numbers = itertools.count()
+        self.prefix = "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in names))
+
+    def input(self, name: str, dtype: Any) -> str:
+        self.graph.input.append(self._declared(name, dtype, 1))
+        return name
+
+    def output(self, name: str, value: str, dtype: Any, *shape: int) -> None:
+        self.graph.node.append(self.onnx.helper.make_node("Identity", [value], [name]))
+        self.graph.output.append(self._declared(name, dtype, *shape))
+
+    def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+        """Add an operator, and return the name of its result."""
+        names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
+        tensors = {
+            name: self.onnx.numpy_helper.from_array(value)
+            for name, value in attributes.items()
+            if isinstance(value, np.ndarray)
+        }
+        result = f"{self.prefix}{operator}{next(self.numbers)}"
+        node = self.onnx.helper.make_node(operator, names, [result], **attributes | tensors)
+        self.graph.node.append(node)
+        return result
+
+    def cast(self, value: str, dtype: Any) -> str:
+        return self.add("Cast", value, to=self._type(dtype))
+
+    def repeat(self, step: Callable[[str], str], times: int, start: str) -> str:
+        """Add a loop that applies `step` to a matrix of integers."""
+        declare, outer = self.onnx.helper.make_tensor_value_info, self.graph
+        turn, go_on, state = (self.prefix + name for name in ("turn", "go_on", "state"))
+        whole, flag = self._type(np.int64), self._type(np.bool_)
+        self.graph = body = self.onnx.GraphProto(name="step")
+        body.input.extend([declare(turn, whole, []), declare(go_on, flag, [])])
+        body.input.append(declare(state, whole, [None, None]))
+        body.output.append(declare(self.add("Identity", go_on), flag, []))
+        body.output.append(declare(step(state), whole, [None, None]))
+        self.graph = outer
+        return self.add("Loop", np.array(times), np.array(True), start, body=body)
+
+    def model(self) -> onnx.ModelProto:
+        helper = self.onnx.helper
+        opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]
+        return helper.make_model(
+            self.graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="puretree"
+        )
+
+    def _constant(self, array: NDArray[Any]) -> str:
+        name = f"{self.prefix}constant{next(self.numbers)}"
+        self.graph.initializer.append(self.onnx.numpy_helper.from_array(array, name))
+        return name
+
+    def _declared(self, name: str, dtype: Any, *shape: int) -> onnx.ValueInfoProto:
+        return self.onnx.helper.make_tensor_value_info(name, self._type(dtype), ["rows", *shape])
+
+    def _type(self, dtype: Any) -> int:
+        return int(self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
