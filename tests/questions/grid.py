@@ -4,7 +4,6 @@ import itertools
 import math
 
 import attrs
-from hypothesis import settings
 from hypothesis import strategies as st
 
 import puretree as pt
@@ -14,26 +13,62 @@ from puretree._tree.estimates import estimated
 from puretree._tree.times import to_micros
 from puretree._tree.tree import from_table, table_of
 from tests import oracle
+from tests.making import cut, leaf, pooled
 
-fewer_examples = settings(max_examples=settings().max_examples * 3 // 5)  # Each fills a grid.
+randoms = st.randoms(use_true_random=True)
+
+CROWDED = pt.Schema(
+    features=(
+        pt.Feature(name="x", kind="numeric"),
+        pt.Feature(name="c", kind="categorical", levels=tuple("pqrs")),
+        pt.Feature(name="d", kind="categorical", levels=(1, 2, 3)),
+    ),
+    classes=("a", "b"),
+)
+
+
+def crowded_tree(random):
+    """A tree that tests few features often, with dead branches, blends and many empty leaves."""
+
+    def grown(depth):
+        if not depth or random.random() < 0.15:
+            return leaf(*random.choices(range(5), k=2)) if random.random() < 0.7 else leaf(0, 0)
+        feature = random.choice(CROWDED.features)
+        levels = random.sample(feature.levels, max(len(feature.levels) - random.randint(0, 1), 0))
+        is_wide = levels and random.random() < 0.4
+        children = [grown(depth - 1) for _ in (levels if is_wide else "LR")]
+        missing = random.choice([None, *range(len(children))])
+        if not levels:
+            return cut(random.choice([1, 2, 3, math.inf]), *children, missing=missing)
+        fields = {"summary": pooled(children), "children": children, "missing": missing}
+        if is_wide:
+            return pt.DiscreteSplit(feature=feature.name, values=levels, **fields)
+        middle = random.randrange(1, len(levels))
+        subsets = levels[:middle], levels[middle:]
+        return pt.BinarySubsetSplit(feature=feature.name, subsets=subsets, **fields)
+
+    while not (root := grown(4)).summary.weight:
+        pass
+    return pt.Tree(root=root, schema=CROWDED)
 
 
 @st.composite
-def trees(draw, max_leaves=8):
+def trees(draw):
     """Any valid tree: perhaps with ordered levels, shrunk, or with costs."""
-    tree = draw(
-        strategies.classification_trees(max_leaves=max_leaves)
-        | strategies.regression_trees(max_leaves=max_leaves)
+    random = draw(randoms)
+    kinds = strategies.classification_trees, strategies.regression_trees
+    tree = (
+        draw(random.choice(kinds)(max_leaves=8)) if random.random() < 0.4 else crowded_tree(random)
     )
     features = [
-        attrs.evolve(x, ordered=x.kind == "categorical" and draw(st.booleans()))
+        attrs.evolve(x, ordered=x.kind == "categorical" and random.random() < 0.6)
         for x in tree.schema.features
     ]
     schema, count = attrs.evolve(tree.schema, features=features), len(tree.schema.classes)
-    if draw(st.booleans()):
+    if random.random() < 0.3:
         schema = attrs.evolve(schema, shrinkage=(3.0,))
-    if count and draw(st.booleans()):
-        costs = [[(i != j) * (1 + 3 * i) for j in range(count)] for i in range(count)]
+    if count and random.random() < 0.4:
+        costs = [[(i != j) * (1 + i) for j in range(count)] for i in range(count)]
         schema = attrs.evolve(schema, costs=costs)
     return from_table(estimated(table_of(tree), schema), schema)
 
@@ -52,20 +87,18 @@ def axis(feature, *trees):
     return [*(decode(point, feature) for point in sorted(points)), None]
 
 
-@st.composite
-def wheres(draw, tree):
-    """Draw a `where` whose ends are on the grid."""
+def some_where(tree, random):
+    """Make up a `where` whose ends are on the grid."""
     where = {}
-    for feature in draw(st.lists(st.sampled_from(tree.schema.features), max_size=2)):
+    for feature in random.choices(tree.schema.features, k=random.choice([0, 1, 1, 2])):
         cells = axis(feature, tree)
-        ways = [st.sampled_from(cells)]
+        ways = [random.choice(cells)]
         if feature.kind == "categorical":
-            ways.append(st.sets(st.sampled_from(cells), min_size=1))
+            ways += [set(random.choices(cells, k=count)) for count in (2, 4)]
         if (feature.ordered or feature.kind != "categorical") and cells[1:]:
-            ends = st.lists(st.integers(0, len(cells) - 2), min_size=2, max_size=2).map(sorted)
-            low, high = (cells[end] for end in draw(ends))
-            ways += [st.just(x) for x in [(low, high), (None, high), (low, None)]]
-        where[feature.name] = draw(st.one_of(ways))
+            low, high = (cells[end] for end in sorted(random.choices(range(len(cells) - 1), k=2)))
+            ways += [(low, high), random.choice([(None, high), (low, None)])]
+        where[feature.name] = random.choice(ways)
     return where
 
 

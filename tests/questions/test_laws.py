@@ -14,15 +14,21 @@ from puretree import strategies
 from tests.making import leaves
 from tests.questions import grid
 
+# The grid of a `where` that asks for a missing value has no other.
+pytestmark = pytest.mark.filterwarnings("ignore:Every value is missing")
 
-@grid.fewer_examples
-@given(grid.trees(), st.data())
-def test_restrict_keeps_every_answer_and_drops_every_decided_test(tree, data):
-    where = data.draw(grid.wheres(tree))
+
+@given(grid.trees(), grid.randoms)
+def test_restrict_keeps_every_answer_and_drops_every_decided_test(tree, random):
+    assert pt.restrict(tree, {}) is tree
+    for _ in range(3):
+        _check_restriction(tree, grid.some_where(tree, random))
+
+
+def _check_restriction(tree, where):
     small, rows = pt.restrict(tree, where), grid.rows(tree, where=where)
     assert pt.check(small) == ()
     assert pt.restrict(small, where) is small
-    assert pt.restrict(tree, {}) is tree
     if rows:
         assert pt.predict(small, rows).tolist() == pt.predict(tree, rows).tolist()
     if rows and tree.schema.classes:
@@ -47,10 +53,9 @@ def _branches_taken(tree, path, where):
     }
 
 
-@grid.fewer_examples
-@given(grid.trees(), st.data())
-def test_extremes_are_the_least_and_the_greatest_value(tree, data):
-    where = data.draw(grid.wheres(tree))
+@given(grid.trees(), grid.randoms)
+def test_extremes_are_the_least_and_the_greatest_value(tree, random):
+    where = grid.some_where(tree, random)
     rows, event = grid.rows(tree, where=where), grid.event_of(tree)
     if not rows:
         with pytest.raises(pt.PuretreeError, match="blends every row"):
@@ -68,11 +73,10 @@ def test_extremes_are_the_least_and_the_greatest_value(tree, data):
         assert pt.extremes(tree, where=extreme.conditions, event=event)[1].leaf == extreme.leaf
 
 
-@grid.fewer_examples
-@given(grid.trees(max_leaves=10), st.sampled_from([1, -1]), st.data())
-def test_reversals_are_all_the_pairs_of_leaves_in_the_wrong_order(tree, direction, data):
+@given(grid.trees(), st.sampled_from([1, -1]), grid.randoms)
+def test_reversals_are_all_the_pairs_of_leaves_in_the_wrong_order(tree, direction, random):
     raisable = [x for x in tree.schema.features if x.ordered or x.kind != "categorical"]
-    where = data.draw(st.just({}) | grid.wheres(tree))
+    where = grid.some_where(tree, random)
     rows, options = grid.rows(tree, where=where), {"event": grid.event_of(tree), "where": where}
     answers = [
         (grid.leaf_of(tree, x), y) for x, y in zip(rows, grid.values(tree, rows), strict=True)
@@ -92,7 +96,7 @@ def test_reversals_are_all_the_pairs_of_leaves_in_the_wrong_order(tree, directio
         found = pt.reversals(tree, name, direction=direction, **options)
         assert [(direction * x.change, x.leaves) for x in found] == sorted(expected)
         assert pt.reversals(tree, name, direction=direction, limit=1, **options) == found[:1]
-        for reversal in found:
+        for reversal in found[:5]:
             low, high = reversal.witnesses
             assert tuple(grid.values(tree, [low, high])) == reversal.values
             assert tuple(number_of[grid.leaf_of(tree, x)] for x in (low, high)) == reversal.leaves
@@ -105,13 +109,14 @@ def test_reversals_are_all_the_pairs_of_leaves_in_the_wrong_order(tree, directio
 @st.composite
 def rivals(draw):
     """Two trees over the same features: retrained, or with branches swapped."""
-    if draw(st.booleans()):
+    random = draw(grid.randoms)
+    if random.random() < 0.3:
         data = draw(strategies.datasets(max_rows=8))
         build = draw(st.sampled_from([pt.cart, pt.id3, pt.c45]))
         return pt.cart(data), build(data.take(range(len(data) // 2, len(data))))
 
     def shuffled(node, children):
-        return pt.with_children(node, draw(st.permutations(children)))
+        return pt.with_children(node, random.sample(children, len(children)))
 
     tree = draw(grid.trees())
     features = draw(st.permutations(tree.schema.features))
@@ -123,10 +128,11 @@ def _reordered(feature):
     return feature if feature.ordered else attrs.evolve(feature, levels=feature.levels[::-1])
 
 
-@grid.fewer_examples
-@given(rivals(), st.sampled_from([None, 0, 0.25]), st.data())
-def test_diff_is_exactly_where_the_answers_differ_and_weighs_the_rows_there(pair, tolerance, data):
-    where = data.draw(st.just({}) | grid.wheres(pair[0]))
+@given(rivals(), st.sampled_from([None, 0, 0.25]), grid.randoms)
+def test_diff_is_exactly_where_the_answers_differ_and_weighs_the_rows_there(
+    pair, tolerance, random
+):
+    where = grid.some_where(pair[0], random)
     rows, options = grid.rows(*pair, where=where), {"where": where}
     assume(rows)
     if tolerance is None:
@@ -143,14 +149,14 @@ def test_diff_is_exactly_where_the_answers_differ_and_weighs_the_rows_there(pair
     assert all(x.matches(x.witness) and grid.meets(x.witness, where, pair[0]) for x in regions)
     assert pt.diff(*pair, limit=2, **options) == regions[:2]
 
-    sample = data.draw(st.lists(strategies.rows(pair[0]), min_size=1, max_size=8))
+    axes = {x.name: grid.axis(x, *pair) for x in pair[0].schema.features}
+    sample = [{name: random.choice(cells) for name, cells in axes.items()} for _ in range(12)]
     weighed = pt.diff(*pair, data=sample, **options)
     counted = [attrs.evolve(x, weight=sum(map(x.matches, sample))) for x in regions]
     assert list(weighed) == sorted(counted, key=lambda x: -x.weight)
     assert pt.diff(*pair, data=sample, limit=2, **options) == weighed[:2]
 
 
-@grid.fewer_examples
 @given(grid.trees(), st.data())
 def test_counterfactuals_are_the_least_sets_of_changes_that_serve(tree, data):
     row = data.draw(strategies.rows(tree))

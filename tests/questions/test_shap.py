@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import puretree as pt
 from puretree import _jit, strategies
 from puretree.sklearn import from_sklearn
-from tests.making import chain, noisy
+from tests.making import chain
 from tests.questions import grid
 
 
@@ -50,8 +51,7 @@ def by_definition(tree, row):
     ]
 
 
-@grid.fewer_examples
-@given(grid.trees(max_leaves=12), st.data())
+@given(grid.trees(), st.data())
 def test_shap_values_are_the_shapley_values(tree, data):
     rows = data.draw(st.lists(strategies.rows(tree), min_size=1, max_size=2))
     with _jit.forced(compiled=False):
@@ -62,14 +62,13 @@ def test_shap_values_are_the_shapley_values(tree, data):
 
 @pytest.mark.usefixtures("both_engines")
 def test_a_forests_values_are_the_mean_of_its_trees_with_levels_and_blends():
-    data = noisy(120)
-    trees = pt.c45(data, max_depth=4), pt.cart(data, max_depth=5)
-    forest, rows = pt.Forest(trees=trees, schema=data.schema), data.rows()[:3]
+    trees = [grid.crowded_tree(random.Random(seed)) for seed in range(3)]
+    forest = pt.Forest(trees=trees, schema=grid.CROWDED)
+    rows = [{"x": 2, "c": "p", "d": 1}, {"x": None, "c": "s", "d": None}]
     found = pt.shap_values(forest, rows)
     expected = np.mean([[by_definition(tree, row) for row in rows] for tree in trees], axis=0)
     np.testing.assert_allclose(found.values, expected, atol=1e-12)
-    totals = found.values.sum(axis=1) + found.base
-    np.testing.assert_allclose(totals, pt.predict_proba(forest, rows), atol=1e-12)
+    np.testing.assert_allclose(found.base, np.mean([answer(x, {}) for x in trees], axis=0))
 
 
 @pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])

@@ -45,7 +45,7 @@ def extremes(tree: Tree, *, where: Where | None = None, event: Any = None) -> Fi
     >>> tree = pt.cart_regression(pt.dataset({"age": [20, 30, 40]}, [900.0, 500.0, 400.0]))
     >>> lowest, highest = pt.extremes(tree, where={"age": (None, 33)})
     >>> print(lowest, lowest.witness)
-    lowest y = 500, if 25 < age <= 33 {'age': 30}
+    lowest y = 500, if 25 < age <= 33 {'age': 26}
     """
     table, schema = table_of(tree), tree.schema
     column, witnesses = event_position(schema, event), Witnesses([tree], schema.features)

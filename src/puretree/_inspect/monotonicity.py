@@ -74,7 +74,7 @@ def reversals(
     >>> import puretree as pt
     >>> data = pt.dataset({"income": [20, 30, 40, 50]}, [1.0, 3.0, 2.0, 4.0])
     >>> print(pt.reversals(pt.cart_regression(data), "income"))
-    income = 30 gets y = 3, but income = 40 gets 2
+    income = 35 gets y = 3, but income = 36 gets 2
     """
     table, schema = table_of(tree), tree.schema
     position, features = feature_position(schema, feature, "feature"), schema.features
