@@ -108,6 +108,8 @@ def _counterfactual(start: Start, move: Move) -> Counterfactual:
         old, new = start.row[feature.name], start.witnesses.cell(at, value)
         if isinstance(old, dt.datetime) and feature.kind == "datetime":
             new = to_datetime(new)
+        elif isinstance(old, dt.timedelta) and feature.kind == "numeric":
+            new = dt.timedelta(seconds=new)
         changes[feature.name] = old, new
         before, after = word_cell(old, feature), word_cell(new, feature)
         clauses.append(f"{word_label(feature.name)} were {after} instead of {before}")

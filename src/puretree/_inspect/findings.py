@@ -75,7 +75,8 @@ class _OnDemand(Findings[F]):
         return self[:] * times
 
     __rmul__ = __mul__
-    __contains__, index, count = Sequence.__contains__, Sequence.index, Sequence.count
+    __contains__, count = Sequence.__contains__, Sequence.count
+    index: Any = Sequence.index
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Findings, (self[:],), {"noun": self.noun, "is_cut_short": self.is_cut_short}

@@ -13,10 +13,11 @@ from puretree._arrays import Floats
 from puretree._data.dataset import Dataset
 from puretree._data.matching import RowReader, match_table
 from puretree._data.mistakes import warn_of_unseen
-from puretree._data.tables import TableLike, named_cells
+from puretree._data.tables import TableLike
 from puretree._inspect.regions import MISSING_BIT, Box
 from puretree._inspect.witnesses import Witnesses
 from puretree._predict.router import tested_features
+from puretree._tree.cells import named_cells
 from puretree._tree.schema import Feature, features_by_name
 from puretree._tree.tree import Tree
 
