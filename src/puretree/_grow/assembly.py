@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints, SmallInts, offsets
 from puretree._grow.job import Part
-from puretree._grow.kernels.layout import NODE, NONE, Node, Nodes
+from puretree._grow.kernels.layout import NODE, NODE_BYTES, NONE, Node, Nodes
 from puretree._grow.settings import Settings
 from puretree._jit import kernel, worth_compiling
 from puretree._tree.estimates import estimated
@@ -20,8 +20,6 @@ from puretree._tree.table import (
     NodeTable,
 )
 
-_BYTES = np.dtype((np.void, NODE.itemsize))  # NumPy copies these faster than it does fields.
-
 
 def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable:
     """Join parts, of which the first is the root alone, and number their nodes in pre-order."""
@@ -31,7 +29,7 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
         records, latest, order, ends, numbers, stack
     )
     order, ends = order[:count], ends[:count].copy()
-    records, is_binary = records.view(_BYTES).take(order).view(NODE), settings.policy.is_binary
+    records, is_binary = records.view(NODE_BYTES).take(order).view(NODE), settings.policy.is_binary
     is_leaf = records["arity"] == 0
     features = np.where(is_leaf, np.int32(NO_FEATURE), records["feature"])
     level_counts = np.array([*(len(x.levels) for x in schema.features), 0])[features]
@@ -73,7 +71,7 @@ def _joined(parts: list[Part]) -> tuple[Nodes, Ints]:
     """Put the parts end to end. Also return where each node's latest record is."""
     sizes = np.array([len(part.nodes.records) for part in parts])
     starts = offsets(sizes)[:-1]
-    records = np.concatenate([part.nodes.records.view(_BYTES) for part in parts]).view(NODE)
+    records = np.concatenate([part.nodes.records.view(NODE_BYTES) for part in parts]).view(NODE)
     records["first_child"] += starts.repeat(sizes)
     levels = np.concatenate([part.nodes.levels for part in parts])
     levels[:, 0] += starts.repeat([len(part.nodes.levels) for part in parts])

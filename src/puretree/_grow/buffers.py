@@ -67,7 +67,11 @@ def new_tallies(rules: Rules) -> Tallies:
     features = len(rules.cells)
     sums, running = np.zeros((2, features, BINS, tally_width(rules)))
     return Tallies(
-        sums, running, np.empty((features, BINS), np.bool_), np.empty(features + 1, "i8")
+        sums,
+        sums.reshape(-1),
+        running,
+        np.empty((features, BINS), np.bool_),
+        np.empty(features + 1, "i8"),
     )
 
 

@@ -49,13 +49,16 @@ def grow(data: Dataset, settings: Settings, *, progress: bool, threads: int | No
 def start_job(data: Dataset, settings: Settings) -> Job:
     require_rows(data)
     targets: Any = target_numbers(data) if settings.is_regression else target_classes(data)
-    # By chance, a split gains in proportion to the mean weight of the rows, taken by weight.
-    weights, counts = data.weights, data.counts
-    each = weights if counts is None else weights / np.maximum(counts, 1)
-    row_weight = float(np.einsum("i,i", weights, each) / weights.sum())
+    row_weight = squared_weights(data) / float(data.weights.sum())
     schema = tree_schema(settings, data.schema)
     rules = rules_for(settings, schema, arrays_of(data).cells, row_weight)
     return Job(data, rules, targets, is_brief=settings.max_leaves is not None)
+
+
+def squared_weights(data: Dataset) -> float:
+    """Add up the square of each row's own weight. What a split gains by chance goes with this."""
+    weights, counts = data.weights, data.counts
+    return float(np.einsum("i,i", weights, weights if counts is None else weights / counts.clip(1)))
 
 
 def _best_first(

@@ -9,20 +9,21 @@ import numpy as np
 from puretree._arrays import INDEX, Floats
 from puretree._data.dataset import Dataset, prepared, row_ids
 from puretree._grow import buffers
+from puretree._grow.binning import bin_table
 from puretree._grow.kernels.bins import Shortlist, group_by_feature, shortlist_node
 from puretree._grow.kernels.growth import grow_nodes, start_root
-from puretree._grow.kernels.layout import NONE, Lines, Nodes, Rows, Rules, Scratch
+from puretree._grow.kernels.layout import NODE, NODE_BYTES, NONE, Lines, Nodes, Rows, Rules, Scratch
 from puretree._grow.kernels.partition import gather_rows, row_count
 from puretree._grow.kernels.sampling import mix
 from puretree._grow.kernels.sorting import select_entries
 from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE
-from puretree._grow.preparation import bin_table, sort_lines, sort_table
+from puretree._grow.presort import sort_lines, sort_table
 from puretree._jit import kernel, worth_compiling
 
 # Sorting pays for itself over many levels of a subtree, so bins serve smaller nodes near the end.
 BINNED_CELLS, BINNED_CELLS_NEAR_THE_END = 80_000, 10_000
 MOST_OPENED = 0.2  # Of a node's cells. With more in opened bins, sorting them all is quicker.
-MOST_BINNED_CLASSES = 6  # A box has 2 ** classes corners.
+MOST_BINNED_CLASSES = 16  # Past this, a feature's tallies outgrow the cache.
 _CELLS_IN_A_STEP = 8_000_000  # Ctrl-C is noticed between steps.
 _INTERPRETED_CELLS_IN_A_STEP = 30_000
 
@@ -109,7 +110,9 @@ class Job:
         budget = cells // len(self.rules.cells) if deeply else 0
         levels_left = min(self.rules.max_depth - int(node.record["depth"]), 31)
         splits = min(
-            size * self.rules.max_arity, budget // 4 + 1, self.rules.max_arity**levels_left
+            size if self.rules.policy.is_binary else 4 * size,
+            budget // 4 + 1,
+            self.rules.max_arity**levels_left,
         )
         nodes = self._nodes_below(node, splits)
         return self._grow(node, *self._sorted(node, nodes, budget), nodes, budget)
@@ -128,10 +131,14 @@ class Job:
     def _shortlist(self, rows: Rows, nodes: Nodes) -> Lines | None:
         """Return the lines of node 0's shortlist; None if too many of its bins are opened."""
         rules, size = self.rules, row_count(nodes.records[0])
-        if not hasattr(self._thread, "tallies"):
+
+        def room(rows: int) -> int:
+            return buffers.most_closed_rows(rules) + int(MOST_OPENED * rows * len(rules.cells))
+
+        if not hasattr(self._thread, "tallies"):  # Fresh memory is slow to touch, so it is kept.
             self._thread.tallies = buffers.new_tallies(rules)
-        opened = int(MOST_OPENED * size * len(rules.cells))
-        out = buffers.new_shortlist(rules, buffers.most_closed_rows(rules) + opened)
+            self._thread.shortlist = buffers.new_shortlist(rules, room(self.size))
+        out = Shortlist(self._thread.shortlist.lines, self._thread.shortlist.features[: room(size)])
         bins = prepared(self.data, bin_table)
         count = kernel(shortlist_node, self.compiled)(
             rules, rows, nodes, self.scratch, bins, self._thread.tallies, out
@@ -174,7 +181,8 @@ class Job:
         count, listed = kernel(grow_nodes, self.compiled)(
             self.rules, rows, lines, nodes, self.scratch, stack, budget
         )
-        grown = Nodes(nodes.records[:count], nodes.counts[:count], nodes.levels[:listed])
+        records = nodes.records[:count].view(NODE_BYTES).copy().view(NODE)
+        grown = Nodes(records, nodes.counts[:count].copy(), nodes.levels[:listed].copy())
         part, kept = Part(grown, node.part, node.place), lines if lines.stride else None
         places = grown.records["is_open"].nonzero()[0].tolist()
         return part, [OpenNode(part, place, rows, kept) for place in places]

@@ -34,6 +34,8 @@ from puretree._jit import inlined
 BINS = 256
 MISSING_BIN = BINS - 1
 WEIGHT, POSITIVE, NEGATIVE = range(3)  # What is tallied of numbers. Of classes, each one's weight.
+_PREFETCHED = 128
+_MOST_CORNERED = 5  # A box has 2 ** classes corners.
 _WIDE = 16  # Runs of this many bins are ruled out first.
 
 
@@ -49,6 +51,7 @@ class Tallies(NamedTuple):
     """A node's rows by feature and bin."""
 
     sums: Floats
+    flat_sums: Floats  # The same memory.
     running: Floats  # The sums of all the bins before each.
     is_live: Flags  # Whether the best cut could be in the bin, or beside it.
     features: Ints  # A list of those to work on.
@@ -59,19 +62,6 @@ class Shortlist(NamedTuple):
 
     lines: Lines
     features: SmallInts
-
-
-def assign_bins(cells: Floats, bins: Bins, start: int, end: int) -> None:
-    """Find the bins of some rows by binary search, many at a time so that the reads overlap."""
-    for first in range(start, end, 512):
-        codes = bins.codes[first : min(first + 512, end)]
-        for feature in range(len(cells)):
-            values, edges = cells[feature, first:], bins.edges[feature]
-            for row in range(len(codes)):
-                value, code = values[row], 0
-                for step in 128, 64, 32, 16, 8, 4, 2, 1:
-                    code += step * (not value <= edges[code + step - 1 & INDEX])
-                codes[row, feature] = code
 
 
 def shortlist_node(
@@ -109,18 +99,25 @@ def tally_rows(
         count += scratch.sampled[feature]
         for code in range(BINS if scratch.sampled[feature] else 0):
             fill(sums[feature, code], 0.0)
-    for row in range(node["start"], node["end"]):
-        codes = bins.codes[rows.ids[row & INDEX] & INDEX]
-        target, weight = rows.targets[row & INDEX], rows.weights[row & INDEX]
-        if rules.classes:
-            for feature in tallies.features[:count]:
-                sums[feature & INDEX, codes[feature & INDEX], int(target) & INDEX] += weight
-        else:
-            amount = (target - search.origin) / search.unit * weight
-            sign = POSITIVE + (amount < 0)
-            for feature in tallies.features[:count]:
-                sums[feature & INDEX, codes[feature & INDEX], WEIGHT] += weight
-                sums[feature & INDEX, codes[feature & INDEX], sign] += amount
+    features, width, flat = tallies.features[:count], sums.shape[2], tallies.flat_sums
+    for start in range(node["start"], node["end"], _PREFETCHED):
+        ids = rows.ids[start : min(start + _PREFETCHED, node["end"])]
+        for place in range(len(ids)):  # Reading ahead in a short loop lets the reads overlap.
+            line = bins.codes[ids[place] & INDEX]
+            scratch.branches[place] = line[0] + line[len(line) - 1]
+        for place in range(len(ids)):
+            codes, row = bins.codes[ids[place] & INDEX], start + place & INDEX
+            target, weight = rows.targets[row], rows.weights[row]
+            if rules.criterion.for_classes:
+                for feature in features:
+                    cell = (feature * BINS + codes[feature & INDEX]) * width + int(target)
+                    flat[cell & INDEX] += weight
+            else:
+                amount = (target - search.origin) / search.unit * weight
+                for feature in features:
+                    cell = (feature * BINS + codes[feature & INDEX]) * 3
+                    flat[cell + WEIGHT & INDEX] += weight
+                    flat[cell + POSITIVE + (amount < 0) & INDEX] += amount
 
 
 @inlined
@@ -216,6 +213,8 @@ def _bound(
 ) -> float:
     """Return the most purity at any corner of the box between the cuts below two bins."""
     criterion, columns, best = rules.criterion, tallies.sums.shape[2], -math.inf
+    if columns > _MOST_CORNERED:
+        return _loose_bound(rules, search, tallies, feature, low, high, missing)
     for corner in range(1 << columns):
         weight = total = left_terms = right_terms = 0.0
         for column in range(columns):
@@ -231,8 +230,8 @@ def _bound(
                 )
         rest = search.weight - weight
         if has_one_total(rules):
-            purity = _extended(rules, total, weight)
-            purity += _extended(rules, search.totals[0] - total, rest)
+            purity = _extended(rules, search, total, weight)
+            purity += _extended(rules, search, search.totals[0] - total, rest)
         else:
             purity = criterion.purity(left_terms, weight) if weight > 0 else 0.0
             purity += criterion.purity(right_terms, rest) if rest > 0 else 0.0
@@ -240,14 +239,35 @@ def _bound(
     return best
 
 
-def _extended(rules: Rules, total: float, weight: float) -> float:
-    """Return the purity of one total. No rows have one beyond their weight, but a corner may.
+def _loose_bound(
+    rules: Rules, search: Search, tallies: Tallies, feature: int, low: int, high: int, missing: int
+) -> float:
+    """Return the purity if the bins' rows were set apart, class by class, which no cut can beat."""
+    criterion, left_terms, right_terms, left, inside = rules.criterion, 0.0, 0.0, 0.0, 0.0
+    for label in range(rules.classes):
+        below = tallies.running[feature, low, label]
+        within = tallies.running[feature, high, label] - below
+        below += missing * tallies.sums[feature, MISSING_BIN, label]
+        left_terms += criterion.term(below)
+        right_terms += criterion.term(
+            _whole(rules, search, tallies, feature, label) - below - within
+        )
+        left, inside = left + below, inside + within
+    right = search.weight - left - inside
+    purity = criterion.purity(criterion.term(inside), inside)
+    purity += criterion.purity(left_terms, left) if left > 0 else 0.0
+    return purity + (criterion.purity(right_terms, right) if right > 0 else 0.0)
 
-    There it goes on along its tangent, whose slope is 2, and so stays convex and finite.
+
+def _extended(rules: Rules, search: Search, total: float, weight: float) -> float:
+    """Return the purity of one total. A corner's mean may lie beyond the range of the targets.
+
+    There it goes on along its tangent, and so stays convex and finite.
     """
-    within = min(max(total, -weight), weight)
+    edge = search.top if total > 0 else search.top - 1
+    within = min(max(total, (search.top - 1) * weight), search.top * weight)
     purity = rules.criterion.purity(rules.criterion.term(within), weight) if weight > 0 else 0.0
-    return purity + 2 * abs(total - within)
+    return purity + 2 * edge * (total - within)
 
 
 def list_closed_bins(
@@ -306,11 +326,13 @@ def list_opened_rows(
             return NONE
         codes = bins.codes[rows.ids[row & INDEX] & INDEX]
         for feature in tallies.features[:wanted]:
-            out.features[count & INDEX], lines.ids[count & INDEX] = feature, row
-            count += tallies.is_live[feature & INDEX, codes[feature & INDEX]]
+            if tallies.is_live[feature & INDEX, codes[feature & INDEX]]:
+                out.features[count], lines.ids[count] = feature, row
+                count += 1
+    for place in range(first, count):
+        lines.values[place] = rules.cells[out.features[place], rows.ids[lines.ids[place]]]
     for place in range(first, count):
         row = lines.ids[place]
-        lines.values[place] = rules.cells[out.features[place], rows.ids[row]]
         lines.weights[place] = rows.weights[row]
         set_amount(rules, search, lines, place, rows.targets[row], scratch.slot_of)
     return count

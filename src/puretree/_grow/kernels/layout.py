@@ -52,6 +52,7 @@ NODE = np.dtype(
         ("above", "f8"),
     ]
 )
+NODE_BYTES = np.dtype((np.void, NODE.itemsize))  # NumPy copies these faster than it does fields.
 
 
 class Nodes(NamedTuple):
@@ -121,6 +122,7 @@ class Search(NamedTuple):
     tolerance: float  # Gains that differ by less are equal.
     origin: float  # A numeric target is taken as `(target - origin) / unit`.
     unit: float
+    top: float  # So taken, the targets lie between this and 1 less.
     scale: float  # The risk that one unit of purity stands for.
     event: int  # The constrained total, or NONE; and the bounds on its mean.
     floor: float

@@ -108,6 +108,7 @@ def pose_search(rules: Rules, node: Node, counts: Floats, scratch: Scratch) -> S
         TIE * node["risk"] / scale + _ROUNDING * weight,
         origin,
         unit,
+        1.0 if rules.classes else (node["highest"] - origin) / unit,
         scale,
         event,
         (node["floor"] - origin) / unit,

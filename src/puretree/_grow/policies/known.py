@@ -44,7 +44,7 @@ def search_features(
             weight = add_rows(rules, lines, known, totals)
         least, tolerance = rules.policy.demands(rules, whole, weight)
         search = Search(
-            totals, weight, whole.weight, least, tolerance, 0.0, 1.0, 1.0, NONE, 0.0, 1.0
+            totals, weight, whole.weight, least, tolerance, 0.0, 1.0, 1.0, 1.0, NONE, 0.0, 1.0
         )
         fill(left, 0.0)
         if rules.level_counts[feature]:

@@ -1,0 +1,119 @@
+"""The search through bins and the search of sorted rows find the same tree."""
+
+from functools import partial
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import puretree as pt
+from puretree import _jit, strategies
+from puretree._grow import binning, job
+
+BUILDERS = {
+    "gini": pt.cart,
+    "entropy": partial(pt.cart, criterion="entropy"),
+    "squared_error": pt.cart_regression,
+    "poisson": partial(pt.cart_regression, criterion="poisson"),
+}
+
+
+def both_ways(build):
+    """Grow with every node sorted, then with every node through bins."""
+    with _jit.forced(compiled=True):
+        with mock.patch.object(job.Job, "_suits_bins", lambda *_: False):
+            by_sorting = build()
+        with (
+            mock.patch.object(job.Job, "_suits_bins", lambda *_: True),
+            mock.patch.object(job, "MOST_OPENED", 1.0),
+        ):
+            return by_sorting, build()
+
+
+@st.composite
+def tables(draw):
+    """A table with far more values than bins, and with ties, levels, gaps and weights."""
+    rng, rows = np.random.default_rng(draw(st.integers(0, 999))), draw(st.sampled_from([300, 2500]))
+    X = np.column_stack(
+        [
+            rng.normal(size=rows),
+            np.exp(rng.normal(size=rows) * 20),
+            rng.normal(size=rows).round(1) * (rng.random(rows) < 0.5),
+            rng.integers(0, [6, 400], (rows, 2)),
+        ]
+    )
+    X = np.column_stack([X, -X[:, 0]])  # Every cut of it ties with one of the first.
+    signal = draw(st.sampled_from([0, 1, 50])) * (X[:, 0] + (X[:, 1] > 1) + X[:, 2] + X[:, 3] % 2)
+    y = (
+        np.argsort(np.argsort(signal + rng.normal(size=rows)))
+        * draw(st.sampled_from([2, 3, 7]))
+        // rows
+    )
+    X[rng.random(X.shape) < draw(st.sampled_from([0, 0.2]))] = np.nan
+    weights = rng.choice(draw(st.sampled_from([[1], [0, 1, 3], [0.1, 0.7, 9.3]])), rows)
+    return pt.dataset(X, y, weights=weights, categorical=["x3", "x4"])
+
+
+limits = st.fixed_dictionaries(
+    {"max_depth": st.just(4)},
+    optional={
+        "min_leaf": st.sampled_from([3, 40]),
+        "min_gain": st.just(0.002),
+        "max_leaves": st.just(7),
+        "max_features": st.just(2),
+        "level_penalty": st.just(3),
+        "monotone": st.sampled_from([{"x0": 1, "x2": -1}, {"x0": -1, "x1": 1, "x5": -1}]),
+    },
+)
+
+
+@pytest.mark.parametrize("name", BUILDERS)
+@given(data=tables(), options=limits)
+@settings(max_examples=60)
+def test_bins_change_no_tree(name, data, options):
+    event = {"event": 1} if "monotone" in options and name in ("gini", "entropy") else {}
+    by_sorting, by_bins = both_ways(lambda: BUILDERS[name](data, **options, **event))
+    assert by_sorting == by_bins
+
+
+@pytest.mark.parametrize("name", BUILDERS)
+@given(data=strategies.datasets())
+@settings(max_examples=50)
+def test_bins_change_no_tree_where_nearly_everything_ties(name, data):
+    by_sorting, by_bins = both_ways(lambda: BUILDERS[name](data))
+    assert by_sorting == by_bins
+
+
+@given(st.lists(st.floats(allow_infinity=False), min_size=1, max_size=400), st.booleans())
+@settings(max_examples=40)
+def test_every_value_lies_in_its_bin(values, compiled):
+    cells = np.array([values]) + 0.0
+    cells.flags.writeable = False
+    with _jit.forced(compiled=compiled):
+        bins = binning.binned(cells, binning.find_edges(cells[:, ::2]))
+    codes = bins.codes[:, 0]
+    assert codes.tolist() == bins.edges[0].searchsorted(cells[0]).tolist()
+    single = bins.is_single[0, codes]
+    np.testing.assert_array_equal(cells[0, single], bins.edges[0, codes[single]])
+
+
+def test_with_signal_few_cells_are_opened():
+    X = np.random.default_rng(0).normal(size=(20_000, 10))
+    with mock.patch.object(job, "sort_lines", wraps=job.sort_lines) as sort:
+        pt.cart(pt.dataset(X, X[:, 0] + X[:, 1] > 0), max_depth=2)
+    assert (
+        0 < sum(len(call.args[0]) * len(call.args[1]) for call in sort.call_args_list) < X.size / 20
+    )
+
+
+@pytest.mark.parametrize(("builder", "work"), [(pt.cart, "bin_table"), (pt.id3, "sort_table")])
+def test_a_table_is_prepared_once_for_its_folds_and_later_fits(builder, work):
+    X = np.random.default_rng(0).normal(size=(3000, 5))
+    data = pt.dataset(X, X[:, 0] + X[:, 1] > 0)
+    with mock.patch.object(job, work, wraps=getattr(job, work)) as prepare:
+        pt.select_ccp(partial(builder, max_depth=2), data, folds=3)
+        part = builder(data.take(range(2000)), max_depth=2)
+    assert prepare.call_count == 1
+    assert part == builder(pt.dataset(X[:2000], data.y[:2000]), max_depth=2)
