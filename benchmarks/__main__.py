@@ -4,16 +4,23 @@ import argparse
 import platform
 from importlib import metadata
 
-from benchmarks import accuracy, interrupts, scaling, speed, startup
+from benchmarks import accuracy, cluster, forests, interrupts, questions, scaling, speed, startup
 
 BENCHMARKS = {
     "first": speed.first,
     "cart": speed.cart,
+    "binned": speed.binned,
+    "large-tree": speed.large_tree,
+    "fit": speed.fit,
     "flights": speed.flights,
     "c45": speed.c45,
     "select": speed.select,
     "threads": speed.threads,
     "predict": speed.predict,
+    "forests": forests.forests,
+    "forest-flights": forests.flights,
+    "questions": questions.questions,
+    "cluster": cluster.cluster,
     "startup": startup.startup,
     "interrupts": interrupts.interrupts,
     "scaling": scaling.scaling,

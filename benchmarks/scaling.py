@@ -1,5 +1,6 @@
 """Time and memory at a usual size and at ten times that. Memory is read from Linux's /proc."""
 
+import copy
 import multiprocessing
 import re
 from collections.abc import Callable
@@ -55,7 +56,7 @@ def gappy(build: Callable[..., pt.Tree], rows: int) -> Work:
 def sequence(leaves: int) -> Work:
     X, _ = _table(leaves, 5)
     tree = pt.cart_regression(pt.dataset(X, X.sum(axis=1)))
-    return lambda: pt.ccp_sequence(pt.Tree(root=tree.root, schema=tree.schema))  # With no cache.
+    return lambda: pt.ccp_sequence(copy.deepcopy(tree))  # A copy has nothing cached.
 
 
 JOBS: list[tuple[str, Callable[[int], Work], int]] = [

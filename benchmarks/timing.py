@@ -7,6 +7,8 @@ from typing import NamedTuple, TypeVar
 
 R = TypeVar("R")
 
+REPEATS = 3  # Every library gets the best of this many runs.
+
 
 class Result(NamedTuple):
     name: str
@@ -15,7 +17,7 @@ class Result(NamedTuple):
     score: float | None = None
 
 
-def timed(work: Callable[[], R], repeats: int = 3) -> tuple[float, R]:
+def timed(work: Callable[[], R], repeats: int = REPEATS) -> tuple[float, R]:
     """Return the best time of some runs, which leaves out compiling, and the last result."""
     times: list[float] = []
     while True:
