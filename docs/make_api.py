@@ -15,6 +15,7 @@ MODULES = (
     "puretree.strategies",
     "puretree.laws",
     "puretree.sklearn",
+    "puretree.dask",
 )
 SECTIONS = {
     "_data": "Data",

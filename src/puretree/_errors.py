@@ -7,8 +7,10 @@ import numbers
 import os
 import warnings
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 class PuretreeError(Exception):
@@ -33,10 +35,24 @@ class MissingExtraError(PuretreeError, ImportError):
 
 def warn(message: str) -> None:
     """Warn at the first line outside this package, which is the user's."""
+    if (held := _held.get()) is not None:
+        held.append(message)
+        return
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, PuretreeWarning, stacklevel=level)
+
+
+@contextlib.contextmanager
+def silenced() -> Iterator[list[str]]:
+    """Collect this thread's warnings, and do not give them."""
+    messages: list[str] = []
+    token = _held.set(messages)
+    try:
+        yield messages
+    finally:
+        _held.reset(token)
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 @contextlib.contextmanager
 def progress_bar(
-    shown: bool, title: str, total: int, unit: str
+    shown: bool, title: str, total: int | None, unit: str
 ) -> Iterator[Callable[[float], None]]:
     """Yield a function to call with how much of `total` is done."""
     if not shown:
@@ -17,7 +17,7 @@ def progress_bar(
     with tqdm(desc=title, total=total, unit=unit) as bar:
 
         def advance(done: float) -> None:
-            bar.update(min(round(done), total) - bar.n)
+            bar.update(min(round(done), total or round(done)) - bar.n)
 
         yield advance
-        advance(total)
+        advance(total or bar.n)

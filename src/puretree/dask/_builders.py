@@ -1,0 +1,95 @@
+"""`cart` and `cart_regression` for a Dask data frame."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from puretree._criteria.criterion import FOR_CLASSES, FOR_NUMBERS
+from puretree._errors import BadTypeError, BadValueError, brief, require_choice
+from puretree._grow import builders
+from puretree._grow.policies.cart import Cart
+from puretree._grow.review import require_rates, review_sizes
+from puretree._grow.settings import Settings, rules_for, tree_schema
+from puretree._progress import progress_bar
+from puretree._tree.summaries import ClassCounts, Moments
+from puretree._tree.tree import Tree, from_table
+from puretree.dask._levels import Levels
+from puretree.dask._partitions import Reader, require_frame
+from puretree.dask._survey import survey
+
+_OF_THE_DATA = "weights", "counts", "categorical", "ordered", "drop"
+_REFUSED = {
+    "max_leaves": "it would take two passes over the data for each leaf. Use max_depth, then prune_to",
+    "max_features": "forests are grown in memory",
+    "seed": "nothing here is random",
+    "leaf": "a median needs the rows in one place",
+    "threads": "the cluster's workers decide that",
+}
+
+
+def cart(
+    frame: Any, y: str, *, criterion: str = "gini", progress: bool = False, **options: Any
+) -> Tree[ClassCounts]:
+    """Grow the tree that `puretree.cart` grows on the same rows, however they are partitioned.
+
+    It takes `dataset`'s `weights`, `counts`, `categorical`, `ordered` and `drop`, all by column
+    name, and `cart`'s options but for `max_leaves`, `max_features`, `seed` and `threads`. Each
+    level of the tree reads the frame twice, so give a `max_depth`.
+
+    >>> import dask.dataframe, pandas, puretree as pt, puretree.dask
+    >>> table = pandas.DataFrame({"x": [1, 2, 3, 4], "y": list("aabb")})
+    >>> tree = puretree.dask.cart(dask.dataframe.from_pandas(table, npartitions=2), "y")
+    >>> tree == pt.cart(pt.dataset(table, "y"))
+    True
+    """
+    require_choice("criterion", criterion, FOR_CLASSES)
+    return _grow(builders.cart, frame, y, progress, criterion=criterion, **options)
+
+
+def cart_regression(
+    frame: Any, y: str, *, criterion: str = "squared_error", progress: bool = False, **options: Any
+) -> Tree[Moments]:
+    """Grow the tree that `puretree.cart_regression` grows. See `cart` for the options.
+
+    Sums are taken in another order, so means can differ in their last digits. There are no medians.
+    """
+    require_choice("criterion", criterion, FOR_NUMBERS)
+    return _grow(builders.cart_regression, frame, y, progress, criterion=criterion, **options)
+
+
+def _grow(
+    builder: Callable[..., object], frame: Any, y: str, progress: bool, **options: Any
+) -> Tree[Any]:
+    reader = Reader(y, {name: options.pop(name) for name in _OF_THE_DATA if name in options})
+    require_frame(
+        frame, y=y, weights=reader.options.get("weights"), counts=reader.options.get("counts")
+    )
+    settings = _settings(builder, options)
+    partitions = frame.to_delayed()
+    with progress_bar(
+        progress,
+        "growing",
+        None if settings.max_depth is None else settings.max_depth + 1,
+        " levels",
+    ) as advance:
+        found = survey(partitions, reader, is_regression=settings.is_regression)
+        if settings.criterion == "poisson":
+            require_rates(found.schema, found.lowest_target)
+        review_sizes(settings, found.schema, found.rows, found.weight, found.lightest)
+        schema, no_cells = tree_schema(settings, found.schema), np.empty((len(found.edges), 0))
+        no_cells.flags.writeable = False
+        rules = rules_for(settings, schema, no_cells, found.row_weight)
+        table = Levels(partitions, reader, settings, schema, rules, found.edges).grow(advance)
+    return from_table(table, schema)
+
+
+def _settings(builder: Callable[..., object], options: dict[str, Any]) -> Settings:
+    known = inspect.signature(builder).parameters
+    if unknown := [name for name in options if name not in known or name == "data"]:
+        raise BadTypeError(f"{brief(unknown)} is not an option of dataset or {builder.__name__}.")
+    for name, reason in _REFUSED.items():
+        if name in options and (value := options.pop(name)) != known[name].default:
+            raise BadValueError(f"{name}={value!r} cannot be honoured on Dask: {reason}.")
+    return Settings(policy=Cart(), **options)

@@ -1,0 +1,89 @@
+"""A frame's partitions: reading each as a `Dataset`, and combining what they report."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+import dask
+import dask.dataframe
+
+from puretree._data.dataset import Dataset
+from puretree._data.encoding import dataset
+from puretree._errors import BadTypeError, silenced
+
+R = TypeVar("R")
+
+_FAN_IN = 8
+
+
+class Reader(NamedTuple):
+    """The arguments of `dataset`, in which the target, weights and counts are columns' names."""
+
+    y: Any
+    options: dict[str, Any]
+
+    def rows_with_weight(self, partition: Any) -> Any:
+        for role in "weights", "counts":
+            if self.options.get(role) in partition.columns:
+                partition = partition[partition[self.options[role]].ne(0).fillna(True)]
+        return partition
+
+    def read(self, partition: Any) -> Dataset | None:
+        """Return a partition's rows with a schema of their own; None if there are none."""
+        partition = self.rows_with_weight(partition)
+        with silenced():  # One partition is no evidence of a mistake.
+            return dataset(partition, self.y, **self.options) if len(partition) else None
+
+
+def require_frame(frame: object, **columns: object) -> None:
+    if not isinstance(frame, dask.dataframe.DataFrame):
+        raise BadTypeError(
+            f"frame must be a Dask data frame, not {type(frame).__name__}. For a table in memory, "
+            "use the function of the same name in puretree."
+        )
+    for role, name in columns.items():
+        if not isinstance(name, str | int | None):
+            raise BadTypeError(
+                f"{role} must name a column of the frame, not be a {type(name).__name__}. Add it "
+                "with frame.assign."
+            )
+
+
+def whole(value: object) -> Any:
+    """Wrap a value so that Dask sends it as it is, once to each worker."""
+    return dask.delayed(_Parcel(value), traverse=False)  # type: ignore[attr-defined]
+
+
+class _Parcel:
+    """Dask would look inside a tuple or a dictionary for tasks."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+def each(partitions: Iterable[Any], work: Callable[[Any, Any], R], plan: object) -> list[Any]:
+    """Return a task of `work(partition, plan)` for each partition."""
+    parcel, task = whole(plan), dask.delayed(_with_plan)  # type: ignore[attr-defined]
+    return [task(work, partition, parcel) for partition in partitions]
+
+
+def _with_plan(work: Callable[[Any, Any], R], partition: Any, parcel: _Parcel) -> R:
+    return work(partition, parcel.value)
+
+
+def gathered(tasks: list[Any]) -> list[Any]:
+    """Run tasks, and return the results that are not None."""
+    return [result for result in dask.compute(*tasks) if result is not None]  # type: ignore[attr-defined]
+
+
+def combined(tasks: list[Any], combine: Callable[[R, R], R]) -> R | None:
+    """Run tasks and combine their results on the workers, always in the same order."""
+    task = dask.delayed(_combine)  # type: ignore[attr-defined]
+    while len(tasks) > 1:
+        tasks = [task(combine, *tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
+    return next(iter(gathered(tasks)), None)
+
+
+def _combine(combine: Callable[[R, R], R], *results: R | None) -> R | None:
+    present = [result for result in results if result is not None]
+    return functools.reduce(combine, present) if present else None
