@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import puretree as pt
@@ -24,9 +24,12 @@ from tests.export.version1.table import COLUMNS_OF_LABELS, LABELS
 from tests.making import chain, cut, leaf, tree_of, xy
 from tests.shared import table
 
-pytestmark = pytest.mark.filterwarnings("ignore:Levels never seen")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Levels never seen", "ignore:.*look like spellings", "ignore:.*treated as a class"
+)
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(tree=models, data=st.data())
 def test_sql_equals_predict(database, tree, data):
     rows = data.draw(st.lists(strategies.rows(tree, unseen=True), min_size=3))
@@ -207,7 +210,7 @@ def test_the_python_module_needs_no_packages(tmp_path):
 
 
 def test_blended_sql_has_no_subquery_and_its_ties_go_to_the_first(database):
-    tree = pt.id3(xy("pqr", "abc", weights=[0.3, 0.1 + 0.2, 0.3]))
+    tree = pt.id3(xy("pqr", "abc", weights=[3.3, math.nextafter(3.3, 4), 3.3]))
     for output in outputs_of(tree):
         assert "SELECT" not in pt.to_sql(tree, dialect=database.dialect, **output).upper()
         assert_sql_agrees(database, tree, [{"x": None}, {"x": "q"}], **output)

@@ -116,4 +116,4 @@ class Blend:
         """Return the part of a missing value that each of some children gets."""
         if self.table.missing[node] == node:
             return self.table.shares[children]
-        return np.equal(children, self.table.missing[node]).astype(np.float64)
+        return np.asarray(np.equal(children, self.table.missing[node]), np.float64)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from puretree._ship.dialects import Speller
-from puretree._tree.cells import LevelIndex, as_number, family, level_key, read_text
+from puretree._tree.cells import LevelIndex, as_number, family, read_text
 from puretree._tree.portable import portable
 from puretree._tree.schema import Feature
 from puretree._tree.times import from_micros, to_micros
@@ -134,8 +134,8 @@ class Column:
             return self._instant(self.casts.any_instant, aware=kind == "aware"), value
         if not self.cast or kind == "text":
             return self.name, speller.value(level)
-        if as_number(level) != level_key(level) and kind == "number":  # Too long for a float.
-            return f"CAST({self.name} AS TEXT)", f"'{speller.value(level)}'"
+        if kind == "number" and not isinstance(level, float) and abs(level) >= 2**53:
+            return f"CAST({self.name} AS TEXT)", f"'{int(level)}'"  # Too long for a float.
         cell = self._any_number() if level in (0, 1) else self._read(self.casts.any_number)
         return cell, speller.number(as_number(level))
 

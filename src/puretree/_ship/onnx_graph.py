@@ -83,7 +83,8 @@ class Graph:
         return self.add("Loop", np.array(times), np.array(True), start, body=body)
 
     def model(self) -> onnx.ModelProto:
-        helper = self.onnx.helper
+        from onnx import helper
+
         opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]
         return helper.make_model(
             self.graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="puretree"

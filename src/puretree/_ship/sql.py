@@ -63,8 +63,9 @@ def to_sql(
     elif output == "label" and tree.schema.classes:
         expression = _label(tables, tree.schema, writer)
     else:
-        slot = event_position(tree.schema, event)
-        expression = _sum(tables, lambda answers: answers[:, slot], writer)
+        merits = np.zeros(tables[0].answers.shape[1])
+        merits[event_position(tree.schema, event)] = 1.0
+        expression = _sum(tables, merits, writer)
         expression = f"({expression} / {len(tables)})" if len(tables) > 1 else expression
     require_short(len(expression))
     return expression
@@ -83,11 +84,11 @@ def _writer(tables: list[NodeTable], schema: Schema, speller: Speller, *, cast: 
     )
 
 
-def _sum(tables: list[NodeTable], value: Callable[[Floats], Floats], writer: Writer) -> str:
-    """Spell the sum over the trees of a value that is linear in their answers."""
+def _sum(tables: list[NodeTable], merits: Floats, writer: Writer) -> str:
+    """Spell the sum over the trees of their answers, each weighed by its merit."""
     terms = []
     for table in tables:
-        values = value(table.answers)
+        values = table.answers @ merits
         whole = writer.lookup(table, [*map(writer.speller.number, values[table.is_leaf].tolist())])
         blended = table.blends and Blend(table, writer).total(values)
         terms.append(f"coalesce({whole},\n{blended})" if blended else whole)
@@ -103,7 +104,7 @@ def _label(tables: list[NodeTable], schema: Schema, writer: Writer) -> str:
     if not table.blends:
         return whole
     blend = Blend(table, writer)
-    blended = _cheapest(schema, labels, speller, lambda x: blend.total(x(table.answers)))
+    blended = _cheapest(schema, labels, speller, lambda x: blend.total(table.answers @ x))
     return f"coalesce({whole},\n{blended})"
 
 
@@ -111,17 +112,16 @@ def _cheapest(
     schema: Schema,
     labels: list[str],
     speller: Speller,
-    total: Callable[[Callable[[Floats], Floats]], str],
+    total: Callable[[Floats], str],
 ) -> str:
     """Spell the class of the highest probability or, with costs, of the lowest expected cost."""
     require_within(len(labels), _MOST_CLASSES, "Classes to compare in SQL", "Use to_python.")
     merits = np.eye(len(labels)) if schema.costs is None else -np.array(schema.costs)
     merits = merits - np.abs(merits) * _handicaps(len(labels))
     if len(labels) == 2:  # One sum is enough.
-        lead = total(lambda answers: answers @ (merits[:, 0] - merits[:, 1]))
+        lead = total(merits[:, 0] - merits[:, 1])
         return f"CASE WHEN {lead} >= 0\nTHEN {labels[0]} ELSE {labels[1]} END"
-    scores = [total(column.__rmatmul__) for column in merits.T]
-    return speller.best(scores, labels)
+    return speller.best([total(column) for column in merits.T], labels)
 
 
 def _leaf(table: NodeTable, writer: Writer) -> str:
