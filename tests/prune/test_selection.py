@@ -6,9 +6,11 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from sklearn.model_selection import GroupKFold, StratifiedKFold, TimeSeriesSplit
 
 import puretree as pt
 from tests.making import noisy, xy
+from tests.prune.losses import row_losses
 
 PENGUINS = pt.datasets.penguins()
 BUILDER = partial(pt.cart, min_leaf=2)
@@ -89,6 +91,11 @@ def test_it_prints_as_a_table_of_bounded_length():
         ({"folds": 2.5}, "folds=2.5"),
         ({"folds": [0, 1]}, "a fold for each of the 5 rows"),
         ({"folds": [0] * 5}, "at least two folds"),
+        ({"folds": []}, "used up"),
+        ({"folds": [([0, 1], [2], [3])]}, r"folds\[0\] must be a pair"),
+        ({"folds": [([0, 1], [7])]}, "no row 7"),
+        ({"folds": GroupKFold(2)}, r"splitter.split\(X, y, groups\)"),
+        ({"loss": "gini"}, "loss="),
         ({"rule": "2se"}, "rule="),
         ({"seed": -1}, "seed="),
         ({"risk": "squared_error"}, "risk="),
@@ -178,3 +185,72 @@ def test_the_risk_is_used_for_the_tree_and_for_the_folds():
         held_out = data.take(folds == fold)
         wrong += (1 - pt.score(tree, held_out)) * held_out.weights.sum()
     assert selection.errors[step] == pytest.approx(wrong / data.weights.sum())
+
+
+def test_pairs_and_splitters_are_used_as_given():
+    pairs = list(TimeSeriesSplit(3).split(PENGUINS.y))
+    for folds in pairs, iter(pairs), TimeSeriesSplit(3), [[list(a), list(b)] for a, b in pairs]:
+        assert folds_seen(PENGUINS, folds=folds) == [PENGUINS.take(train) for train, _ in pairs]
+    assert len(folds_seen(PENGUINS, folds=StratifiedKFold(4))) == 4
+    with pytest.warns(pt.PuretreeWarning, match="seed=3 has no effect"):
+        folds_seen(PENGUINS, folds=pairs, seed=3)
+
+
+def test_errors_are_averaged_over_the_rows_that_are_tested_however_often():
+    data = xy(range(6), [0.0, 2.0, 4.0, 7.0, 1.0, 99.0])
+    folds = [([0, 1], [2, 3]), ([1, 2], [3])]
+    selection = pt.select_ccp(partial(pt.cart_regression, max_depth=0), data, folds=folds)
+    assert selection.errors == pytest.approx([(3**2 + 6**2 + 4**2) / 3])
+
+
+def costly(data):
+    return pt.with_costs(pt.id3(data, max_depth=3), {0: 4, 1: {2: 0.5}})
+
+
+@pytest.mark.parametrize("gaps", [0, 0.3])
+@pytest.mark.parametrize("loss", ["brier", "log", "cost", "poisson"])
+def test_each_loss_is_that_of_the_pruned_trees_answers(loss, gaps):
+    data, folds = noisy(90, gaps=gaps), np.arange(90) % 2
+    builder = (
+        partial(pt.cart_regression, criterion=loss, max_depth=3) if loss == "poisson" else costly
+    )
+    risk = {"brier": "gini", "log": "entropy"}.get(loss)
+    selection = pt.select_ccp(builder, data, folds=folds, loss=loss if risk else None)
+    assert (selection.loss, selection.steps) == (loss, pt.ccp_sequence(builder(data), risk=risk))
+    halves = [(builder(data.take(folds != fold)), data.take(folds == fold)) for fold in (0, 1)]
+    for step, following in itertools.pairwise(selection.steps):
+        alpha = (step.alpha * following.alpha) ** 0.5
+        total = sum(
+            rest.weights @ row_losses(pt.prune_ccp(tree, alpha, risk=risk), rest, loss)
+            for tree, rest in halves
+        )
+        assert selection.errors[step] == pytest.approx(total / data.weights.sum())
+
+
+def test_a_root_chosen_for_a_rare_class_is_explained_and_the_remedy_works():
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 8, 800)
+    data = xy(x, rng.random(800) < np.where(x == 0, 0.2, 0.02))
+    with pytest.warns(pt.PuretreeWarning, match="root alone.*rare class.*loss='brier'"):
+        assert pt.select_ccp(pt.cart, data, folds=3).chosen.leaves == 1
+    assert pt.select_ccp(pt.cart, data, folds=3, loss="brier").tree.root.threshold == 0.5
+    assert pt.fit(data, folds=3).tree.root.threshold == 0.5
+
+
+def test_class_weights_are_not_taken_for_counts():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 2, (100, 6)), rng.integers(0, 2, 100)
+    whole, nearly = (
+        pt.select_ccp(pt.cart, pt.dataset(X, y, weights=np.where(y, heavy, 1)), folds=3)
+        for heavy in (10, 10.001)
+    )
+    assert whole.chosen.leaves == nearly.chosen.leaves < 5
+
+
+def test_weights_that_look_like_counts_stay_whole_with_one_warning():
+    rng = np.random.default_rng(0)
+    cells = list(itertools.product(range(4), repeat=2))
+    data = pt.dataset(cells, rng.random(16), weights=rng.integers(20, 90, 16))
+    with pytest.warns(pt.PuretreeWarning, match="counts=") as caught:
+        assert min(pt.select_ccp(pt.cart_regression, data).errors) > 0.01
+    assert len(caught) == 1

@@ -35,30 +35,29 @@ def test_cart_is_rpart(name):
         assert_same_sequence(tree, rpart)
 
 
-def stable_cross_validations():
-    names = cases("rpart__*__xval*")
-    return [
-        name
-        for name in names
-        if name == "absent" or (case(name)["tie_free"] and case(name)["pruning"]["agrees"])
-    ]
-
-
-@pytest.mark.parametrize("name", stable_cross_validations())
-def test_select_ccp_gives_rparts_table(name):
-    rpart = case(name)
+def selected(rpart):
+    """Our selection on rpart's folds, and a reader of its table in our order and units."""
     data = table(rpart["dataset"].removesuffix(".csv"))
     selection = pt.select_ccp(rpart_builder(rpart), data, folds=rpart["options"]["xval"])
     root_risk, rows = selection.steps[-1].risk, rpart["cptable"][::-1]
-    assert [step.alpha / root_risk for step in selection.steps] == approx(
-        [row["cp"] for row in rows], 1e-8
-    )
-    assert [x / root_risk for x in selection.errors] == approx(
-        [row["xerror"] for row in rows], 1e-8
-    )
-    assert [x / root_risk for x in selection.standard_errors] == approx(
-        [row["xstd"] for row in rows], 1e-8
-    )
+    return selection, lambda column: approx([row[column] * root_risk for row in rows], 1e-8)
+
+
+@pytest.mark.parametrize("name", cases("rpart__*__xval*"))
+def test_select_ccp_gives_rparts_table(name):
+    rpart = case(name)
+    if not rpart["checks"]["no_tied_node"]:
+        pytest.skip(
+            "the full tree has tied splits, so its sequence depends on the order of columns"
+        )
+    if not rpart["pruning"]["agrees"]:
+        pytest.skip("rpart's sequence is not the exact one, which test_cart_is_rpart compares")
+    selection, theirs = selected(rpart)
+    assert [step.alpha for step in selection.steps] == theirs("cp")
+    if not rpart["checks"]["xerror_stable"]:
+        pytest.skip("the alphas match; rpart's own errors change when the columns are rearranged")
+    assert list(selection.errors) == theirs("xerror")
+    assert list(selection.standard_errors) == theirs("xstd")
 
 
 @pytest.mark.parametrize("name", cases("sklearn__*"))

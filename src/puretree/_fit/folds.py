@@ -12,8 +12,6 @@ from puretree._data.dealing import copies, deal_folds, warn_if_counts
 from puretree._data.tables import read_vector
 from puretree._errors import BadValueError, require_count, warn
 
-MOSTLY_COPIES = 4  # The mean weight above which a row may stand for many observations.
-
 
 class Splitter(Protocol):
     """An object like scikit-learn's `KFold`."""

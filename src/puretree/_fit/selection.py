@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
@@ -22,9 +23,13 @@ from puretree._fit.validation import cross_validate
 from puretree._progress import progress_bar
 from puretree._prune.ccp import CcpStep, weakest_links
 from puretree._prune.losses import Loss, default_loss
+from puretree._tabulate import html_table, text_table
 from puretree._tree.pickling import PickledByName
 from puretree._tree.summaries import TIE, S
 from puretree._tree.tree import Tree, classifies, require_classifier, table_of
+from puretree._tree.wording import word_number
+
+sys.modules["puretree._prune.selection"] = sys.modules[__name__]  # For pickles of release 0.1.
 
 Rule: TypeAlias = Literal["min", "1se"]
 
@@ -57,24 +62,35 @@ class Selection(PickledByName, Generic[S]):
         return default_loss(self.tree)
 
     def __repr__(self) -> str:
+        columns, note = self._table()
+        return text_table(columns) + (note and f"\n{note}")
+
+    def _repr_html_(self) -> str:
+        columns, note = self._table()
+        return html_table(columns) + (note and f"<p>{note}</p>")
+
+    def _table(self) -> tuple[dict[str, list[str]], str]:
+        """Return worded columns, and a note if a long sequence has been thinned."""
+        stride = math.ceil(len(self.steps) / _MOST_LINES)
+        steps = [
+            step
+            for rank, step in enumerate(reversed(self.steps))
+            if rank < 5
+            or not (rank % stride and int(step))
+            or abs(int(step) - int(self.chosen)) < 4
+        ]
         setting = "shrinkage" if any(step.shrinkage for step in self.steps) else "alpha"
-        lines = [f"{'leaves':>7} {setting:>11} {'risk':>11} {'cv error':>11} {'std error':>11}"]
-        stride = -(-len(self.steps) // _MOST_LINES)
-        for rank, step in enumerate(reversed(self.steps)):
-            is_near = abs(int(step) - int(self.chosen)) <= 3
-            if rank % stride and rank >= 5 and int(step) and not is_near:
-                continue
-            figures = (
-                getattr(step, setting),
-                step.risk,
-                self.errors[step],
-                self.standard_errors[step],
-            )
-            mark = "  <- chosen" if step == self.chosen else ""
-            lines.append(f"{step.leaves:>7} " + " ".join(f"{x:>11.5g}" for x in figures) + mark)
-        if hidden := len(self.steps) + 1 - len(lines):
-            lines.append(f"({hidden:,} of {len(self.steps):,} steps are not shown)")
-        return "\n".join(lines)
+        figures = {
+            "leaves": [step.leaves for step in steps],
+            setting: [getattr(step, setting) for step in steps],
+            "risk": [step.risk for step in steps],
+            "cv error": [self.errors[step] for step in steps],
+            "std error": [self.standard_errors[step] for step in steps],
+        }
+        columns = {name: list(map(word_number, column)) for name, column in figures.items()}
+        columns[""] = ["<- chosen" if step == self.chosen else "" for step in steps]
+        hidden = len(self.steps) - len(steps)
+        return columns, f"({hidden:,} of {len(self.steps):,} steps are not shown)" if hidden else ""
 
 
 def last_within(errors: Floats, bar: float) -> int:

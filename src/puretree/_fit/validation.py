@@ -30,8 +30,8 @@ def cross_validate(
     for trees_grown, (losses, tested) in enumerate(results, 2):
         sums, weight = sums + losses, weight + tested
         advance(trees_grown)
-    means, squares = sums / (weight or 1.0)
-    return means, np.sqrt(np.maximum(squares - means**2, 0.0) / (weight or 1.0))
+    (totals, squares), weight = sums, weight or 1.0
+    return totals / weight, np.sqrt(np.maximum(squares - totals**2 / weight, 0.0)) / weight
 
 
 def _test_fold(

@@ -2,7 +2,7 @@
 
 import bisect
 import heapq
-from typing import Generic, Protocol, final
+from typing import Any, Generic, Protocol, final
 
 import numpy as np
 from attrs import field, frozen
@@ -51,6 +51,10 @@ class CcpStep(PickledByName, Generic[S]):
     def __index__(self) -> int:
         return self._position
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        renamed = {"_ladder": "trees", "_position": "position"}  # As release 0.1 pickled them.
+        PickledByName.__setstate__(self, {renamed.get(key, key): x for key, x in state.items()})
+
 
 @frozen(eq=False)
 class WeakestLinks(Generic[S]):
@@ -79,6 +83,9 @@ class WeakestLinks(Generic[S]):
             CcpStep(alpha=alpha, leaves=leaves, risk=risk, trees=self, position=position)
             for position, (alpha, leaves, risk) in figures
         )
+
+
+Ladder = WeakestLinks  # Its name in the pickles of release 0.1.
 
 
 def ccp_sequence(tree: Tree[S], *, risk: Risk | None = None) -> tuple[CcpStep[S], ...]:
