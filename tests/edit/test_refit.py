@@ -16,6 +16,7 @@ MORE = BUILDERS | {
     "monotone medians": partial(pt.cart_regression, monotone={"x1": -1}, leaf="median"),
     "shrunk": lambda data: pt.with_costs(pt.shrink(pt.cart(data), 9), {0: 3}),
     "shrunk medians": lambda data: pt.shrink(pt.cart_regression(data, leaf="median"), 9),
+    "fit": lambda data: pt.fit(data, max_leaves=4, folds=2).steps[0].tree,
     "raised": lambda data: pt.prune_ebp(pt.c45(data), data),
 }
 trees = strategies.classification_trees() | strategies.regression_trees()

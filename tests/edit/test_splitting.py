@@ -58,7 +58,14 @@ def test_candidates_print_as_a_table_and_match_columns_by_name():
     assert str(found).splitlines()[1].split()[:4] == ["<b>", "0.5", "<=", "7.5"]
     assert "&lt;b&gt;" in found._repr_html_()
     assert len(found) == 1
+    assert str(found[:5]) == str(found)
+    assert "c (100% of 1)" in str(found)
     assert pickle.loads(pickle.dumps(found)) == found
+
+
+def test_candidates_show_the_labels_that_the_trees_costs_give():
+    data = xy([1, 1, 1, 2], "aabb")
+    assert "b (33% of 3)" in str(pt.candidates(pt.with_costs(root_of(data), {"b": 5}), data))
 
 
 @pytest.mark.parametrize("builder", [pt.cart, pt.c45, pt.cart_regression])

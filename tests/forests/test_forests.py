@@ -98,6 +98,11 @@ def test_features_are_sampled():
         assert len({tree.root.feature for tree in forest.trees}) == expected
 
 
+def test_a_tiny_table_is_still_split():
+    data = xy([1, 2, 8, 9], "aabb")
+    assert pt.score(pt.random_forest(data, trees=9), data) == 1
+
+
 def test_the_scale_of_the_weights_does_not_matter():
     light = pt.random_forest(DATA.with_weights(DATA.weights / 1024), trees=2)
     assert answers(light, DATA) == pytest.approx(answers(pt.random_forest(DATA, trees=2), DATA))

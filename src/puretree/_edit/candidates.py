@@ -1,8 +1,8 @@
 """The splits that a node could have."""
 
-from typing import Any, Literal, final
+from typing import Any, Literal, SupportsIndex, final, overload
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from puretree._criteria.criterion import FOR_CLASSES, regression_criterion
 from puretree._data.dataset import Dataset
@@ -10,9 +10,10 @@ from puretree._edit.rows import conformed, rows_at
 from puretree._errors import BadTypeError, BadValueError, require_choice
 from puretree._grow.stumps import Stump, stumps
 from puretree._tabulate import html_table, text_table
+from puretree._tree.estimates import answering
 from puretree._tree.nodes import BinarySubsetSplit, NodePath, ThresholdSplit
 from puretree._tree.phrases import abridged, branch_phrases
-from puretree._tree.tree import Tree, table_of
+from puretree._tree.tree import Tree, from_table, table_of
 from puretree._tree.wording import Wording, one_line, word_number
 
 _MOST_LEVELS = 6
@@ -41,6 +42,14 @@ class Candidates(tuple[Candidate, ...]):
     """A tuple of `Candidate`s that prints as a table."""
 
     __slots__ = ()
+
+    @overload
+    def __getitem__(self, key: SupportsIndex, /) -> Candidate: ...
+    @overload
+    def __getitem__(self, key: slice, /) -> "Candidates": ...
+    def __getitem__(self, key: Any, /) -> Any:
+        found = super().__getitem__(key)
+        return Candidates(found) if isinstance(key, slice) else found
 
     def __repr__(self) -> str:
         return text_table(self._columns(), left=_TEXT) if self else "No feature splits these rows."
@@ -73,11 +82,13 @@ def candidates(
     c        0.1667  = p            a (100% of 1)  b (67% of 3)
     """
     rows, name = rows_to_split(tree, data, path), criterion_of(tree, criterion)
-    return Candidates(map(_candidate, best_splits(tree, rows, name)))
+    return Candidates(_candidate(stump, tree) for stump in best_splits(tree, rows, name))
 
 
-def _candidate(stump: Stump) -> Candidate:
-    root, feature, wording = stump.tree.root, stump.feature, Wording(stump.tree)
+def _candidate(stump: Stump, tree: Tree) -> Candidate:
+    table, schema = table_of(stump.tree), evolve(stump.tree.schema, costs=tree.schema.costs)
+    labelled = from_table(answering(table, schema, table.answers), schema)
+    root, feature, wording = labelled.root, stump.feature, Wording(labelled)
     assert isinstance(root, ThresholdSplit | BinarySubsetSplit)
     test = abridged(branch_phrases(root, feature)[0], _MOST_LEVELS).text()
     outcomes = (wording.outcome(child.summary) for child in root.children)

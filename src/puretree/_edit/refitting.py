@@ -63,7 +63,7 @@ def recount(tree: Tree, data: Dataset) -> Recount:
 def refitted(tree: Tree[S], found: Recount, *, weighted: bool) -> Tree[S]:
     old, schema = table_of(tree), attrs.evolve(tree.schema, weighted=weighted)
     table, changed = with_leaves(old, found.figures)
-    gaps = np.where(np.isfinite(found.gap_ends).all(axis=1)[:, None], found.gap_ends, np.nan)
+    gaps = np.where(np.isfinite(found.gap_ends).all(axis=1, keepdims=True), found.gap_ends, np.nan)
     table = attrs.evolve(
         table,
         gaps=gaps if changed.any() else _old_if_true(old, gaps),

@@ -4,9 +4,7 @@ import numpy as np
 
 from puretree._arrays import Floats, Ints
 from puretree._data.dataset import Dataset, arrays_of, column_of
-from puretree._data.dealing import copies
-
-_MOST_COPIES = 2**22  # Up to this, a table of counts is drawn exactly as if it were written out.
+from puretree._data.dealing import MOST_COPIES, copies
 
 
 class Bootstrap:
@@ -15,7 +13,7 @@ class Bootstrap:
     def __init__(self, data: Dataset, seed: int) -> None:
         self.seed, self.length, self.rows = seed, len(data), _in_sorted_order(data)
         counts = copies(arrays_of(data))[self.rows]
-        self.counts = counts if counts.sum() > max(_MOST_COPIES, len(counts)) else None
+        self.counts = counts if counts.sum() > max(MOST_COPIES, len(counts)) else None
         if self.counts is None:
             self.rows = self.rows.repeat(counts)
 

@@ -23,6 +23,8 @@ from puretree._tree.tree import Tree, from_table, require_tree, table_of
 
 MaxFeatures: TypeAlias = int | float | Literal["sqrt", "log2"] | None
 
+# Probabilities are means too, so both tasks get Breiman's share for regression, and leaves that
+# are not single rows.
 _SHARE_OF_FEATURES = 1 / 3
 _LEAF_ROWS = 3
 _LEVEL_SMOOTHING_ROWS = 10
@@ -44,7 +46,7 @@ def bag(
 
     >>> import puretree as pt
     >>> pt.bag(lambda rows: pt.prune_pep(pt.c45(rows)), pt.datasets.penguins(), trees=3)
-    <Forest: 3 trees, 7 features, target 'species'>
+    <Forest: 3 trees, 6 features, target 'species'>
     """
     if not callable(builder):
         raise BadTypeError(
@@ -69,8 +71,8 @@ def random_forest(
     """Bag `cart` trees, in which each node chooses among a random sample of the features.
 
     `max_features` is their number or, as a float, their share: by default a third. `min_leaf`
-    counts weight, and defaults to that of three average rows. The forest depends on `seed`, but
-    not on `threads`, the executor or the order of the rows.
+    counts weight, and defaults to that of three average rows, or fewer in a tiny table. The forest
+    depends on `seed`, but not on `threads`, the executor or the order of the rows.
 
     >>> import puretree as pt
     >>> train, test = pt.datasets.penguins().split(0.25)
@@ -108,10 +110,12 @@ def _options(
     data: Dataset, max_features: MaxFeatures, min_leaf: float | None, max_depth: int | None
 ) -> dict[str, Any]:
     require_rows(data)
-    row = float(data.weights.sum() / copies(arrays_of(data))[data.weights > 0].sum())
+    if min_leaf is None:
+        rows = int(copies(arrays_of(data))[data.weights > 0].sum())
+        min_leaf = min(_LEAF_ROWS, rows // 20) * float(data.weights.sum()) / rows
     return {
         "max_features": _feature_count(max_features, len(data.schema.features)),
-        "min_leaf": _LEAF_ROWS * row if min_leaf is None else min_leaf,
+        "min_leaf": min_leaf,
         "max_depth": max_depth,
         "level_smoothing": _LEVEL_SMOOTHING_ROWS,
         "level_penalty": _LEVEL_PENALTY,

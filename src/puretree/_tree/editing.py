@@ -8,7 +8,7 @@ import attrs
 
 from puretree._errors import BadTypeError, BadValueError
 from puretree._tree.deep import Deep
-from puretree._tree.nodes import Leaf, Node
+from puretree._tree.nodes import Node
 from puretree._tree.summaries import (
     ClassCounts,
     S,
@@ -39,10 +39,6 @@ def with_children(node: Node[S], children: Sequence[Node[S]]) -> Node[S]:
 
 def with_summary(node: Node[T], summary: T) -> Node[T]:
     return node if summary == node.summary else _evolve(node, summary=summary)
-
-
-def as_leaf(node: Node[S]) -> Leaf[S]:
-    return node if isinstance(node, Leaf) else Leaf(summary=node.summary)
 
 
 def predicting(summary: T, prediction: Any) -> T:

@@ -170,7 +170,10 @@ def _tests(source: Any, order: Ints) -> NodeTable:
         last = last[last]
     thresholds, gaps = _widened(np.where(is_leaf, np.inf, source.threshold[order]))
     goes_left = ~is_leaf & (source.missing_go_to_left[order] > 0)
-    no_columns, no_levels = np.empty((len(order), 0)), np.empty(0, np.int32)
+    summaries = "counts", "moments", "predictions", "probabilities"
+    levels = "level_nodes", "levels", "level_children", "level_places"
+    blank: dict[str, Any] = dict.fromkeys(summaries, np.empty((len(order), 0)))
+    blank |= dict.fromkeys(levels, np.empty(0, np.int32))
     return NodeTable(
         ends=(last + 1).astype(np.int32),
         kinds=np.where(is_leaf, LEAF, THRESHOLD).astype(np.int8),
@@ -178,8 +181,7 @@ def _tests(source: Any, order: Ints) -> NodeTable:
         thresholds=thresholds,
         gaps=gaps,
         missing=np.where(goes_left, numbers + 1, seconds).astype(np.int32),
-        **dict.fromkeys(("counts", "moments", "predictions", "probabilities"), no_columns),
-        **dict.fromkeys(("level_nodes", "levels", "level_children", "level_places"), no_levels),
+        **blank,
     )
 
 

@@ -59,11 +59,11 @@ def merged(data: Dataset) -> Dataset:
     """Make a row's copies one weighted row, so that repeating rows is the same as weighting."""
     arrays, rows = arrays_of(data), np.flatnonzero(data.weights)
     targets = [x for x in (arrays.classes, arrays.numbers) if x is not None]
-    groups = _groups(np.column_stack([cells_of(data).T, *targets])[rows])
+    groups = _groups(np.column_stack([cells_of(data).T, *targets])[rows].astype(np.float64))
     if groups is None or (groups.max() + 1 == len(data) and not data.schema.weighted):
         return data
     firsts = data.take(rows[np.unique(groups, return_index=True)[1]])
-    weights = np.bincount(groups, data.weights[rows])
+    weights = np.bincount(groups, data.weights[rows]).astype(np.float64)
     return Dataset(data.schema, arrays_of(firsts)._replace(weights=weights))
 
 
