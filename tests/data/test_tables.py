@@ -125,6 +125,15 @@ def test_rows_of_a_frame_can_be_predicted_one_by_one():
     assert [pt.predict_one(tree, row) for row in frame.itertuples()] == expected
 
 
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_of_one_row_is_a_row(make):
+    frame, tree = make(COLUMNS), pt.cart(pt.dataset(COLUMNS, Y))
+    for i, row in enumerate(ROWS):
+        assert pt.explain(tree, frame[i : i + 1]) == pt.explain(tree, row)
+    with pytest.raises(pt.PuretreeError, match="For a table, use predict"):
+        pt.predict_one(tree, frame[:2])
+
+
 def test_numeric_arrays_of_any_layout():
     X = RNG.integers(0, 9, (5000, 3))
     expected = pt.dataset(X.tolist(), X[:, 0] % 2)

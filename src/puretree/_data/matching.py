@@ -155,6 +155,8 @@ class RowReader:
 
 def _read_row(row: Any) -> tuple[bool, dict[str, Any]]:
     """Return whether a row names its cells, and the cells by name."""
+    if hasattr(type(row), "columns") and (table := read_table(row)).length == 1:
+        return True, {name: column[0] for name, column in table.columns.items()}
     unfit = isinstance(row, str | bytes | Set) or len(getattr(row, "shape", ())) > 1
     cells = None if unfit else named_cells(row)
     if cells is None and (unfit or not isinstance(row, Collection)):
