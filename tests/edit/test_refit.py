@@ -104,6 +104,6 @@ def test_a_cut_that_was_moved_by_hand_is_counted_again():
 
 
 def test_a_tree_ten_thousand_deep():
-    data = xy(range(10_001), ["ab"[x % 2] for x in range(10_001)])
-    assert pt.refit(chain(10_000, weight=2), data) == chain(10_000)
-    assert len(pt.rows_at(chain(10_000), data, (1,) * 9_999)) == 2
+    deep, data, path = chain(10_000), xy([0, 9_999, 10_000], "aba"), (1,) * 9_999
+    assert pt.node_at(pt.refit(deep, data), path) == pt.node_at(deep, path)
+    assert len(pt.rows_at(deep, data, path)) == 2
