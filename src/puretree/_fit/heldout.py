@@ -60,7 +60,7 @@ def step_losses(links: WeakestLinks, data: Dataset, loss: Loss, unit: float) -> 
     )
     for parts in batches:
         changes += _blended_changes(links, held_out, parts)
-    return np.maximum(np.cumsum(changes, axis=1), 0.0)
+    return np.asarray(np.maximum(np.cumsum(changes, axis=1), 0.0))
 
 
 def _blended_changes(links: WeakestLinks, held_out: HeldOut, parts: Arrivals) -> Floats:

@@ -1,6 +1,8 @@
 """The sizes that `fit` tries, and the best pruning of each."""
 
+import bisect
 import math
+import operator
 from functools import cached_property
 from typing import Generic
 
@@ -38,7 +40,7 @@ class Prunings(Generic[S]):
     def leaves(self, most: int) -> Ints:
         """Return the leaves of the best pruning with at most `most`; if large, of the best step."""
         if most > _EVERY_SIZE:
-            step = np.count_nonzero(np.array(self._large.leaves) > most)
+            step = bisect.bisect_left(self._large.leaves, -most, key=operator.neg)
             if self._large.leaves[step] > _EVERY_SIZE:
                 return np.flatnonzero(self._large.is_leaf_at(step))
         return self._small.leaves(most)

@@ -161,8 +161,12 @@ class _Pruning:
             self.enlarge()
 
     def enlarge(self) -> None:
-        ids, weights, targets, *by_place = self.runs
-        self.runs = Runs(np.tile(ids, 2), np.tile(weights, 2), np.tile(targets, 2), *by_place)
+        runs = self.runs
+        self.runs = runs._replace(
+            ids=np.tile(runs.ids, 2),
+            weights=np.tile(runs.weights, 2),
+            targets=np.tile(runs.targets, 2),
+        )
 
 
 def _require_training_rows(tree: Tree[ClassCounts], found: list[float]) -> None:
