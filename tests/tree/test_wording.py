@@ -208,3 +208,10 @@ def test_an_explanation_pickled_by_the_first_release_opens():
     old = object.__new__(pt.Explanation)
     old.__setstate__({"tests": (), "leaves": (), "prediction": "a", "_conclusion": "y is a"})
     assert (str(old), old.probability) == ("Because the tree has no tests, y is a.", None)
+
+
+def test_no_branch_claims_missing_values_that_cannot_reach_it():
+    x = [1] * 5 + [None] * 5 + [5] * 3 + [9] * 2
+    tree = pt.cart(pt.dataset({"x": x}, list("aaaaaaaaaabbbcc")))
+    tests = [line.split("── ")[1].split(":")[0] for line in str(tree).splitlines()[1:]]
+    assert tests == ["x <= 3 or missing", "x > 3", "x <= 7", "x > 7"]

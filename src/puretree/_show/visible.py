@@ -1,6 +1,6 @@
 """The nodes that a view of a tree shows, each with the wording of the branch that leads to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from puretree._errors import require_count
 from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit, level_groups
 from puretree._tree.phrases import Phrase, abridged, branch_phrases
-from puretree._tree.schema import Feature, features_by_name
+from puretree._tree.schema import features_by_name
 from puretree._tree.tree import Tree, nodes_of, table_of
 from puretree._tree.wording import Wording, word_share
 
@@ -20,6 +20,13 @@ class Branch(NamedTuple):
     phrase: Phrase
     blend: str  # The share that it gets of rows that have no branch of their own, if there are any.
     is_last: bool
+
+
+class Reach(NamedTuple):
+    """What the tests above a node let through, of the values that a feature had in training."""
+
+    levels: Sequence[Any]
+    missing: bool
 
 
 class Visible(NamedTuple):
@@ -47,8 +54,8 @@ def visible_nodes(tree: Tree, max_depth: int | None, max_levels: int | None) -> 
     if max_levels is not None:
         require_count("max_levels", max_levels, 1)
     table, nodes, features = table_of(tree), nodes_of(tree), features_by_name(tree.schema)
-    # Each node comes with the levels that can reach it, of the features tested above it.
-    pending: list[tuple[int, Branch | None, dict[str, list[Any]]]] = [(0, None, {})]
+    # Each node comes with what can reach it, of the features tested above it.
+    pending: list[tuple[int, Branch | None, dict[str, Reach]]] = [(0, None, {})]
     while pending:
         number, branch, reaching = pending.pop()
         node, depth, hidden = nodes[number], int(table.depths[number]), ""
@@ -58,26 +65,28 @@ def visible_nodes(tree: Tree, max_depth: int | None, max_levels: int | None) -> 
         if isinstance(node, Leaf) or hidden:
             continue
         feature, children = features[node.feature], table.children(number)
+        reach = reaching.get(feature.name, Reach(feature.levels, feature.has_missing))
         groups = () if isinstance(node, ThresholdSplit) else level_groups(node)
         listed = {level for group in groups for level in group}
-        unlisted = [x for x in reaching.get(feature.name, feature.levels) if x not in listed]
+        unlisted = [x for x in reach.levels if x not in listed]
         phrases = _shortened(branch_phrases(node, feature, unlisted=unlisted), max_levels)
-        blended = _word_blended(node, feature, unlisted)
+        blended = _word_blended(node, reach.missing, unlisted)
         for position, child in reversed(list(enumerate(children))):
-            share, below = table.shares[child], reaching
+            share, phrase = table.shares[child], phrases[position]
+            phrase = phrase._replace(or_missing=phrase.or_missing and reach.missing)
             blend = f"+ {word_share(share)} of {blended}" if blended and share else ""
-            if groups:
-                taken = unlisted if node.missing in (position, None) else []
-                below = reaching | {feature.name: [*groups[position], *taken]}
+            takes_rest = node.missing in (position, None)
+            levels = [*groups[position], *(unlisted if takes_rest else ())] if groups else []
+            below = reaching | {feature.name: Reach(levels, reach.missing and takes_rest)}
             is_last = child == children[-1]
-            pending.append((child, Branch(feature.name, phrases[position], blend, is_last), below))
+            pending.append((child, Branch(feature.name, phrase, blend, is_last), below))
 
 
-def _word_blended(split: Split, feature: Feature, unlisted: list[Any]) -> str:
+def _word_blended(split: Split, missing: bool, unlisted: list[Any]) -> str:
     """Name the values that a split shares among its branches, if training had any."""
     if split.missing is not None:
         return ""
-    return " or ".join(["missing"] * feature.has_missing + ["other levels"] * bool(unlisted))
+    return " or ".join(["missing"] * missing + ["other levels"] * bool(unlisted))
 
 
 def _shortened(phrases: list[Phrase], max_levels: int | None) -> list[Phrase]:
