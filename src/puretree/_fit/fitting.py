@@ -120,7 +120,7 @@ def _select(grow: Callable[..., Tree[S]], search: Search, min_leaf: float | None
     rows = min(math.isqrt(search.rows + 3) // 2, _LARGEST_MIN_LEAF)
     best = select_size(partial(grow, min_leaf=rows * search.row_weight), search)
     while rows > 2 and best.steps[0].leaves < (search.max_leaves or math.inf):
-        rows = round(rows / 3)
+        rows //= 2
         finer = select_size(partial(grow, min_leaf=rows * search.row_weight), search)
         if min(finer.errors) >= min(best.errors) * (1 - TIE):
             break
