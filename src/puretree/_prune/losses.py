@@ -58,6 +58,8 @@ def loss_function(
     if loss == "log":
         return lambda at, truth: -np.log(np.clip(chances(at, truth), _LEAST_CHANCE, 1.0))
     guesses = cheapest(answers, schema.costs) if labels is None else labels
+    if schema.costs is None:
+        return lambda at, truth: (guesses.take(at) != truth).astype(np.float64)
     costs = np.vstack([cost_matrix(schema), np.ones(len(schema.classes))])
     return lambda at, truth: costs[truth.astype(np.int64), guesses[at]]
 
@@ -73,5 +75,6 @@ def visits(table: NodeTable, parts: Arrivals) -> Iterator[tuple[Ints, Ints, Floa
     rows, nodes, shares = parts
     while len(nodes):
         yield rows, nodes, shares
-        rising = nodes > 0
-        rows, nodes, shares = rows[rising], table.parents[nodes[rising]], shares[rising]
+        if not (rising := nodes > 0).all():
+            rows, nodes, shares = rows[rising], nodes[rising], shares[rising]
+        nodes = table.parents.take(nodes)
