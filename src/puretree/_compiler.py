@@ -11,7 +11,7 @@ from typing import Any
 import numba
 from numba import extending, types
 
-from puretree._jit import INLINED, KERNEL_CLASSES
+_Classes = tuple[type, ...]
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _HELPER_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
@@ -19,16 +19,19 @@ _log = logging.getLogger("puretree")
 _method_names: set[str] = set()
 
 
-def compile_kernel(function: Any) -> Any:
-    """Return the compiled twin of `function`."""
+def compile_kernel(function: Any, classes: _Classes) -> Any:
+    """Return the compiled twin of `function`, which may call the methods of `classes`.
+
+    It is `function` behind one more line, which borrows its arguments.
+    """
     names = ", ".join(inspect.signature(function).parameters)
     source = f"def entry({names}):\n {names}, = borrowed(({names},))\n return body({names})"
-    body = numba.njit(_linked(function), inline="always", **_OPTIONS)
+    body = numba.njit(_linked(function, classes), inline="always", **_OPTIONS)
     scope = {"__name__": function.__module__, "borrowed": _borrowed, "body": body}
     exec(compile(source, function.__code__.co_filename, "exec"), scope)
     # Numba's cache watches only the kernel's own file, but it is keyed by name. So the name carries
     # a digest of every helper and constant that the kernel reaches.
-    digest = hashlib.sha256("".join(_describe(function)).encode()).hexdigest()[:12]
+    digest = hashlib.sha256("".join(_describe(function, classes)).encode()).hexdigest()[:12]
     entry: Any = scope["entry"]
     entry.__qualname__ = f"{function.__name__}_{digest}"
     try:
@@ -66,19 +69,19 @@ def _announce() -> None:
     _log.warning("puretree: compiling for heavy work; later runs reuse the result.")
 
 
-def _methods(name: str) -> list[FunctionType]:
-    found = (vars(kind).get(name) for kind in KERNEL_CLASSES)
+def _methods(name: str, classes: _Classes) -> list[FunctionType]:
+    found = (vars(kind).get(name) for kind in classes)
     return [method for method in found if isinstance(method, FunctionType)]
 
 
-def _describe(function: FunctionType) -> Iterator[str]:
+def _describe(function: FunctionType, classes: _Classes) -> Iterator[str]:
     """Yield the code and the constants of all that `function` can reach."""
     reached = [function]
     for current in reached:
         code = current.__code__
         yield repr((code.co_code, code.co_consts, code.co_names))
         for name in code.co_names:
-            for value in current.__globals__.get(name), *_methods(name):
+            for value in current.__globals__.get(name), *_methods(name, classes):
                 if isinstance(value, FunctionType) and value not in reached:
                     reached.append(value)
                 elif isinstance(value, int | float):
@@ -86,31 +89,31 @@ def _describe(function: FunctionType) -> Iterator[str]:
 
 
 @functools.cache
-def _linked(function: FunctionType) -> FunctionType:
+def _linked(function: FunctionType, classes: _Classes) -> FunctionType:
     """Return a copy of `function` that calls compiled helpers."""
     scope = dict(function.__globals__)
     for name in function.__code__.co_names:
         if isinstance(scope.get(name), FunctionType):
-            scope[name] = _helper(scope[name])
-        if name not in _method_names and _methods(name):
-            _register_method(name)
+            scope[name] = _helper(scope[name], classes)
+        if name not in _method_names and _methods(name, classes):
+            _register_method(name, classes)
     return FunctionType(function.__code__, scope, function.__name__)
 
 
 @functools.cache
-def _helper(function: FunctionType) -> Any:
-    inline = "always" if function in INLINED else "never"
-    return numba.njit(_linked(function), inline=inline, **_HELPER_OPTIONS)
+def _helper(function: FunctionType, classes: _Classes) -> Any:
+    inline = "always" if hasattr(function, "is_inlined") else "never"
+    return numba.njit(_linked(function, classes), inline=inline, **_HELPER_OPTIONS)
 
 
-def _register_method(name: str) -> None:
+def _register_method(name: str, classes: _Classes) -> None:
     """Let Numba look a method up on the class of any named tuple. All take the same arguments."""
 
     def find(owner: Any, *_arguments: Any) -> Any:
         method = vars(owner.instance_class).get(name)
-        return method and _linked(method)
+        return method and _linked(method, classes)
 
-    find.__signature__ = inspect.signature(_methods(name)[0])  # type: ignore[attr-defined]
+    find.__signature__ = inspect.signature(_methods(name, classes)[0])  # type: ignore[attr-defined]
     _method_names.add(name)
     register = extending.overload_method(
         types.BaseNamedTuple, name, jit_options=_HELPER_OPTIONS, strict=False

@@ -20,8 +20,7 @@ PATIENCE = 400_000
 _forced: ContextVar[bool | None] = ContextVar("forced", default=None)
 _lock = threading.Lock()
 _compiled: dict[object, Any] = {}
-KERNEL_CLASSES: list[type] = []
-INLINED: set[object] = set()
+_classes: list[type] = []
 _spent = 0
 
 
@@ -49,13 +48,13 @@ def forced(*, compiled: bool) -> Iterator[None]:
 
 def with_kernel_methods(named_tuple: type[R]) -> type[R]:
     """Let kernels call a class's methods. It needs a field, and is another compilation."""
-    KERNEL_CLASSES.append(named_tuple)
+    _classes.append(named_tuple)
     return named_tuple
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a large helper that is called from one place, so that it is not compiled twice."""
-    INLINED.add(function)
+    vars(function)["is_inlined"] = True
     return function
 
 
@@ -68,5 +67,5 @@ def kernel(function: Callable[P, R], compiled: bool) -> Callable[P, R]:
 
         with _lock:
             if function not in _compiled:
-                _compiled[function] = compile_kernel(function)
+                _compiled[function] = compile_kernel(function, tuple(_classes))
     return cast(Callable[P, R], _compiled[function])

@@ -39,10 +39,6 @@ class Region(PickledByName):
     _witness: tuple[tuple[str, Any], ...] = field(repr=False, alias="witness")
     weight: float | None = None
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Older pickles call the witness "_witness".
-        PickledByName.__setstate__(self, {name.lstrip("_"): x for name, x in state.items()})
-
     @property
     def witness(self) -> dict[str, Any]:
         """One such row, with a cell for every feature."""

@@ -53,10 +53,6 @@ class Explanation(PickledByName):
     probability: float | None = None
     _conclusion: str = field(repr=False, alias="conclusion")
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Open also the first release's pickles, which name the private field as it is stored."""
-        super().__setstate__({name.lstrip("_"): value for name, value in state.items()})
-
     @property
     def values(self) -> dict[str, Any]:
         """The row's value for each feature that was tested."""
