@@ -183,3 +183,10 @@ def test_round_cuts_moves_no_training_row():
 def test_bad_options_are_named(options, message):
     with pytest.raises(pt.PuretreeError, match=message):
         pt.fit(pt.datasets.fish(), **options)
+
+
+def test_a_builders_warning_is_given_once_and_not_for_each_fold():
+    amounts = pt.dataset({"x": range(40)}, range(40))
+    with pytest.warns(pt.PuretreeWarning, match="40 different numbers in 40 rows") as caught:
+        pt.fit(amounts, max_leaves=2, folds=2)
+    assert len(caught) == 1

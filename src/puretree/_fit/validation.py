@@ -8,6 +8,7 @@ import numpy as np
 
 from puretree._arrays import Floats
 from puretree._data.dataset import Dataset
+from puretree._errors import silenced
 from puretree._fit.executors import mapped
 from puretree._fit.folds import Fold
 
@@ -40,4 +41,5 @@ def _test_fold(
     train, held_out = fold.train(data), fold.test(data)
     if not (train.weights.any() and held_out.weights.any()):  # As in a table of one row.
         return 0.0, 0.0
-    return test(train, held_out), float(held_out.weights.sum())
+    with silenced():  # The tree on all the rows has given the builder's warnings.
+        return test(train, held_out), float(held_out.weights.sum())
