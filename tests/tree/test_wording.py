@@ -215,3 +215,9 @@ def test_no_branch_claims_missing_values_that_cannot_reach_it():
     tree = pt.cart(pt.dataset({"x": x}, list("aaaaaaaaaabbbcc")))
     tests = [line.split("── ")[1].split(":")[0] for line in str(tree).splitlines()[1:]]
     assert tests == ["x <= 3 or missing", "x > 3", "x <= 7", "x > 7"]
+
+
+def test_a_range_that_one_level_can_reach_is_named_by_it():
+    data = pt.dataset({"c": list("lllmmh")}, list("aaabbc"), ordered={"c": list("lmh")})
+    tests = [line.split("── ")[1].split(":")[0] for line in str(pt.cart(data)).splitlines()[1:]]
+    assert tests == ["c = l", "c >= m", "c = m", "c = h"]

@@ -7,8 +7,8 @@ import numpy as np
 
 from puretree._errors import require_count
 from puretree._tree.nodes import Leaf, Node, Split, ThresholdSplit, level_groups
-from puretree._tree.phrases import Phrase, abridged, branch_phrases
-from puretree._tree.schema import features_by_name
+from puretree._tree.phrases import Phrase, abridged, branch_phrases, level_phrase
+from puretree._tree.schema import Feature, features_by_name
 from puretree._tree.tree import Tree, nodes_of, table_of
 from puretree._tree.wording import Wording, word_share
 
@@ -66,20 +66,35 @@ def visible_nodes(tree: Tree, max_depth: int | None, max_levels: int | None) -> 
             continue
         feature, children = features[node.feature], table.children(number)
         reach = reaching.get(feature.name, Reach(feature.levels, feature.has_missing))
-        groups = () if isinstance(node, ThresholdSplit) else level_groups(node)
-        listed = {level for group in groups for level in group}
-        unlisted = [x for x in reach.levels if x not in listed]
+        unlisted, reaches = _divided(reach, node)
         phrases = _shortened(branch_phrases(node, feature, unlisted=unlisted), max_levels)
         blended = _word_blended(node, reach.missing, unlisted)
         for position, child in reversed(list(enumerate(children))):
-            share, phrase = table.shares[child], phrases[position]
-            phrase = phrase._replace(or_missing=phrase.or_missing and reach.missing)
+            share, below = table.shares[child], reaches[position]
+            phrase = _narrowed(phrases[position], below, feature)
             blend = f"+ {word_share(share)} of {blended}" if blended and share else ""
-            takes_rest = node.missing in (position, None)
-            levels = [*groups[position], *(unlisted if takes_rest else ())] if groups else []
-            below = reaching | {feature.name: Reach(levels, reach.missing and takes_rest)}
-            is_last = child == children[-1]
-            pending.append((child, Branch(feature.name, phrase, blend, is_last), below))
+            branch = Branch(feature.name, phrase, blend, is_last=child == children[-1])
+            pending.append((child, branch, reaching | {feature.name: below}))
+
+
+def _divided(reach: Reach, split: Split) -> tuple[list[Any], list[Reach]]:
+    """Return the levels that reach a split and that it does not list, and each child's reach."""
+    groups = [(), ()] if isinstance(split, ThresholdSplit) else level_groups(split)
+    listed, arriving = {level for group in groups for level in group}, set(reach.levels)
+    unlisted, reaches = [level for level in reach.levels if level not in listed], []
+    for position, group in enumerate(groups):
+        levels = [level for level in group if level in arriving]
+        takes_rest = split.missing in (position, None)
+        reaches.append(Reach(levels + unlisted * takes_rest, reach.missing and takes_rest))
+    return unlisted, reaches
+
+
+def _narrowed(phrase: Phrase, reach: Reach, feature: Feature) -> Phrase:
+    """Leave out missing values that cannot come, and name the only level left of a range."""
+    or_missing = phrase.or_missing and reach.missing
+    if len(reach.levels) == 1 and phrase.relation in ("<=", ">=", "between"):
+        phrase = level_phrase(reach.levels, feature)
+    return phrase._replace(or_missing=or_missing)
 
 
 def _word_blended(split: Split, missing: bool, unlisted: list[Any]) -> str:
