@@ -76,6 +76,7 @@ def draw(tree: pt.Tree, data: pt.Dataset, event: Any, stem: Path) -> None:
 
 
 def check_sql(tree: pt.Tree, frame: pd.DataFrame, event: Any, dialect: str) -> None:
+    frame = frame.drop(columns=tree.schema.target)
     outputs = {"label": pt.predict(tree, frame), "leaf": pt.predict_leaf(tree, frame)}
     if event is not None:
         outputs["proba"] = pt.predict_proba(tree, frame)[:, tree.schema.classes.index(event)]
