@@ -1,11 +1,14 @@
 """From the parts that were grown to the tree's table."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints, SmallInts, offsets
 from puretree._grow.job import Part
-from puretree._grow.kernels.layout import NODE, NODE_BYTES, NONE, Node, Nodes
+from puretree._grow.kernels.layout import NODE, NONE, Node, Nodes
 from puretree._grow.settings import Settings
 from puretree._jit import kernel, worth_compiling
 from puretree._tree.estimates import estimated
@@ -13,7 +16,6 @@ from puretree._tree.schema import Schema
 from puretree._tree.table import (
     DISCRETE,
     LEAF,
-    MEAN,
     NO_FEATURE,
     SUBSETS,
     THRESHOLD,
@@ -29,25 +31,28 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
         records, latest, order, ends, numbers, stack
     )
     order, ends = order[:count], ends[:count].copy()
-    records, is_binary = records.view(NODE_BYTES).take(order).view(NODE), settings.policy.is_binary
-    is_leaf = records["arity"] == 0
-    features = np.where(is_leaf, np.int32(NO_FEATURE), records["feature"])
+
+    def column(name: str) -> NDArray[Any]:
+        return records[name][order]  # type: ignore[no-any-return]
+
+    is_leaf, is_binary = ends == np.arange(1, count + 1), settings.policy.is_binary
+    features = np.where(is_leaf, np.int32(NO_FEATURE), column("feature"))
     level_counts = np.array([*(len(x.levels) for x in schema.features), 0])[features]
     kinds = np.where(level_counts, SUBSETS if is_binary else DISCRETE, THRESHOLD).astype(np.int8)
     kinds[is_leaf] = LEAF
-    cuts = np.where(is_leaf, np.inf, records["threshold"])
-    gaps = np.stack([records["below"], records["above"]], axis=1)
+    cuts = np.where(is_leaf, np.inf, column("threshold"))
+    gaps = np.stack([column("below"), column("above")], axis=1)
     gaps[(kinds != THRESHOLD) | (cuts == np.inf)] = np.nan
 
     def child(nodes: Ints, branches: Ints) -> SmallInts:
-        return numbers[latest[records["first_child"][nodes] + branches]]  # type: ignore[no-any-return]
+        return numbers[latest[records["first_child"][order[nodes]] + branches]]  # type: ignore[no-any-return]
 
-    missing = np.arange(count, dtype=np.int32)
-    sided = np.flatnonzero(~is_leaf & (records["missing"] != NONE))
-    missing[sided] = child(sided, records["missing"][sided])
+    missing, sides = np.arange(count, dtype=np.int32), column("missing")
+    sided = np.flatnonzero(~is_leaf & (sides != NONE))
+    missing[sided] = child(sided, sides[sided])
     levels[:, 0] = numbers[levels[:, 0]]
     nodes, codes, branches = _all_levels(levels, kinds, cuts, level_counts)
-    moments = _moments(records, settings)
+    moments = _moments(column, settings) if settings.is_regression else np.empty((count, 0))
     table = NodeTable(
         ends=ends,
         kinds=kinds,
@@ -57,7 +62,7 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
         missing=missing,
         counts=counts[order],
         moments=moments,
-        predictions=records["median"].copy(),
+        predictions=column("median"),
         probabilities=np.empty((count, 0)),
         level_nodes=nodes,
         levels=codes,
@@ -71,7 +76,8 @@ def _joined(parts: list[Part]) -> tuple[Nodes, Ints]:
     """Put the parts end to end. Also return where each node's latest record is."""
     sizes = np.array([len(part.nodes.records) for part in parts])
     starts = offsets(sizes)[:-1]
-    records = np.concatenate([part.nodes.records.view(NODE_BYTES) for part in parts]).view(NODE)
+    # NumPy copies bytes faster than it does fields.
+    records = np.concatenate([part.nodes.records.view(np.uint8) for part in parts]).view(NODE)
     records["first_child"] += starts.repeat(sizes)
     levels = np.concatenate([part.nodes.levels for part in parts])
     levels[:, 0] += starts.repeat([len(part.nodes.levels) for part in parts])
@@ -127,10 +133,8 @@ def _places(nodes: SmallInts, branches: SmallInts) -> SmallInts:
     return places
 
 
-def _moments(records: NDArray[Node], settings: Settings) -> Floats:
-    if not settings.is_regression:
-        return np.empty((len(records), 0))
-    names = ["weight", "rise", "sse"] + ["risk"] * (settings.criterion != "squared_error")
-    moments = np.stack([records[name] for name in names], axis=1)
-    moments[:, MEAN] += records["lowest"]
-    return moments
+def _moments(column: Callable[[str], Floats], settings: Settings) -> Floats:
+    columns = [column("weight"), column("lowest") + column("rise"), column("sse")]
+    if settings.criterion != "squared_error":
+        columns.append(column("risk"))
+    return np.stack(columns, axis=1)

@@ -12,7 +12,7 @@ from puretree._grow import buffers
 from puretree._grow.binning import bin_table
 from puretree._grow.kernels.bins import Shortlist, group_by_feature, shortlist_node
 from puretree._grow.kernels.growth import grow_nodes, start_root
-from puretree._grow.kernels.layout import NODE, NODE_BYTES, NONE, Lines, Nodes, Rows, Rules, Scratch
+from puretree._grow.kernels.layout import NODE, NONE, Lines, Nodes, Rows, Rules, Scratch
 from puretree._grow.kernels.partition import gather_rows, row_count
 from puretree._grow.kernels.sampling import mix
 from puretree._grow.kernels.sorting import select_entries
@@ -181,7 +181,7 @@ class Job:
         count, listed = kernel(grow_nodes, self.compiled)(
             self.rules, rows, lines, nodes, self.scratch, stack, budget
         )
-        records = nodes.records[:count].view(NODE_BYTES).copy().view(NODE)
+        records = nodes.records[:count].view(np.uint8).copy().view(NODE)
         grown = Nodes(records, nodes.counts[:count].copy(), nodes.levels[:listed].copy())
         part, kept = Part(grown, node.part, node.place), lines if lines.stride else None
         places = grown.records["is_open"].nonzero()[0].tolist()

@@ -14,4 +14,4 @@ class PickledByName:
         return {field.alias: getattr(self, field.name) for field in attrs.fields(type(self))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        type(self).__init__(self, **state)
+        type(self).__init__(self, **{name.lstrip("_"): value for name, value in state.items()})

@@ -216,6 +216,8 @@ def _bound(
     if columns > _MOST_CORNERED:
         return _loose_bound(rules, search, tallies, feature, low, high, missing)
     for corner in range(1 << columns):
+        if not rules.classes and corner >> POSITIVE & 1 == corner >> NEGATIVE & 1:
+            continue  # Its total lies between those of two others.
         weight = total = left_terms = right_terms = 0.0
         for column in range(columns):
             part = tallies.running[feature, high if corner >> column & 1 else low, column]

@@ -52,7 +52,6 @@ NODE = np.dtype(
         ("above", "f8"),
     ]
 )
-NODE_BYTES = np.dtype((np.void, NODE.itemsize))  # NumPy copies these faster than it does fields.
 
 
 class Nodes(NamedTuple):

@@ -1,62 +1,99 @@
-"""Making sorted lines.
+"""Making sorted lines: a radix sort on the leading bits of the values, then mending close ones."""
 
-NumPy sorts integers several times faster than it finds an order. So each row's number goes into the
-low bits of its value, and after the sort the few values that only those bits told apart are mended.
-"""
+from typing import NamedTuple
 
 from puretree._arrays import INDEX, Ints, SmallInts
 from puretree._grow.kernels.layout import MISSING, NONE, ROW
 
+DIGITS, MOST_DIGIT_BITS = 3, 11
 _LARGEST = 0x7FFFFFFFFFFFFFFF
 _INFINITY = 0x7FF0000000000000
 
 
-def pack_keys(bits: Ints, ids: SmallInts, row_bits: int, exact: Ints, keys: Ints) -> None:
-    """Write a line of keys for each line of floats, which are given as their `bits`.
+class SortBuffers(NamedTuple):
+    values: Ints  # For each row, an integer that is ordered as its value is, with NaN last.
+    keys: Ints
+    counts: SmallInts  # A line for each digit.
 
-    `exact` gets integers that are ordered as the floats at `ids` are, with NaN last.
-    """
+
+def sort_into_lines(bits: Ints, ids: SmallInts, buffers: SortBuffers, entries: Ints) -> None:
+    """Write a line of entries for each line of floats, which are given as their `bits`."""
+    values = buffers.values
     for line in range(len(bits)):
         for row in range(len(ids)):  # In a loop of their own, many scattered reads overlap.
-            exact[line, row] = bits[line, ids[row] & INDEX]
+            values[row] = bits[line, ids[row] & INDEX]
+        low, high = _LARGEST, -_LARGEST
         for row in range(len(ids)):
-            value = exact[line, row]
-            value = _LARGEST if value & _LARGEST > _INFINITY else value ^ (value >> 63 & _LARGEST)
-            exact[line, row], keys[line, row] = value, value & ~row_bits | row
+            value = values[row] ^ (values[row] >> 63 & _LARGEST)
+            is_missing = values[row] & _LARGEST > _INFINITY
+            values[row] = _LARGEST if is_missing else value
+            low, high = min(low, values[row]), max(high, -_LARGEST if is_missing else value)
+        _radix_sort(buffers, min(low, high), high, entries[line])
+        _rank(values, entries[line])
 
 
-def rank_keys(exact: Ints, row_bits: int, keys: Ints) -> None:
-    """Turn lines of sorted keys into entries."""
-    for line in range(len(keys)):
-        entries, values = keys[line], exact[line]
-        start = rank = 0
-        while start < len(entries):
-            key, end = entries[start], start + 1
-            while end < len(entries) and entries[end] ^ key | row_bits == row_bits:
-                end += 1
-            if key | row_bits == _LARGEST:
-                rank = MISSING
-            if end - start > 1:
-                rank = _rank_close_values(entries[start:end], values, row_bits, rank)
-            else:
-                entries[start] = rank << 32 | key & row_bits
-            start, rank = end, rank + 1
+def _radix_sort(buffers: SortBuffers, low: int, high: int, line: Ints) -> None:
+    """Write `leading bits << 31 | row` for each row, in order."""
+    values, keys, counts = buffers
+    width, shift = 6, 1
+    while width < MOST_DIGIT_BITS and 2 << width < len(line):
+        width += 1
+    while (high >> shift) - (low >> shift) >= (1 << min(DIGITS * width, 32)) - 1:
+        shift += 1
+    mask, lowest, most = (1 << width) - 1, low >> shift, (high >> shift) + 1
+    for digit in range(DIGITS):
+        for bucket in range(mask + 1):
+            counts[digit, bucket] = 0
+    for row in range(len(line)):
+        key = min(values[row] >> shift, most) - lowest
+        keys[row] = key << 31 | row
+        for digit in range(DIGITS):
+            counts[digit, key >> digit * width & mask & INDEX] += 1
+    source, target = keys[: len(line)], line
+    for digit in range(DIGITS):  # An odd number, so that the last pass writes the line.
+        place = 0
+        for bucket in range(mask + 1):
+            counts[digit, bucket], place = place, place + counts[digit, bucket]
+        for key in source:
+            bucket = key >> 31 + digit * width & mask & INDEX
+            target[counts[digit, bucket] & INDEX] = key
+            counts[digit, bucket] += 1
+        source, target = target, source
 
 
-def _rank_close_values(keys: Ints, values: Ints, row_bits: int, rank: int) -> int:
-    """Sort and rank values that are equal but for their low bits. Return the last rank."""
-    is_sorted, last = True, 0
-    for place in range(len(keys)):
-        row = keys[place] & row_bits & INDEX
-        keys[place] = key = (values[row] & row_bits) << 32 | row
-        is_sorted, last = is_sorted & (key >= last), key
-    if not is_sorted:
-        shell_sort(keys)
-    last = keys[0] >> 32
-    for place in range(len(keys)):
-        rank += keys[place] >> 32 != last
-        last, keys[place] = keys[place] >> 32, rank << 32 | keys[place] & ROW
-    return rank
+def _rank(values: Ints, line: Ints) -> None:
+    """Turn keys into entries, sorting any run whose leading bits are equal but values are not."""
+    place = 1
+    while place < len(line):
+        if values[line[place] & ROW] < values[line[place - 1] & ROW]:
+            start, key = place - 1, line[place] >> 31
+            while start and line[start - 1] >> 31 == key:
+                start -= 1
+            while place + 1 < len(line) and line[place + 1] >> 31 == key:
+                place += 1
+            shell_sort(line[start : place + 1], values)
+        place += 1
+    rank, last = -1, -_LARGEST
+    for place in range(len(line)):
+        row = line[place] & ROW
+        rank, last = rank + (values[row] != last), values[row]
+        line[place] = (MISSING if last == _LARGEST else rank) << 32 | row
+
+
+def shell_sort(items: Ints, values: Ints) -> None:
+    """Sort in place by `values[item & ROW]`, then by item. Numba's own sort allocates."""
+    step = len(items)
+    while step > 1:
+        step = step * 4 // 9 | 1
+        for end in range(step, len(items)):
+            item, hole = items[end], end
+            while hole >= step:
+                other = items[hole - step]
+                before, value = values[other & ROW], values[item & ROW]
+                if before < value or (before == value and other < item):
+                    break
+                items[hole], hole = other, hole - step
+            items[hole] = item
 
 
 def select_entries(entries: Ints, places: SmallInts, selected: Ints) -> None:
@@ -69,16 +106,3 @@ def select_entries(entries: Ints, places: SmallInts, selected: Ints) -> None:
             place = places[entry & ROW]
             selected[line, count & INDEX] = entry & ~ROW | place & ROW
             count += place != NONE
-
-
-def shell_sort(keys: Ints) -> None:
-    """Sort in place, because Numba's own sort allocates and takes seconds to compile."""
-    step = len(keys)
-    while step > 1:
-        step = step * 4 // 9 | 1
-        for end in range(step, len(keys)):
-            key, hole = keys[end], end
-            while hole >= step and keys[hole - step] > key:
-                keys[hole] = keys[hole - step]
-                hole -= step
-            keys[hole] = key

@@ -29,7 +29,6 @@ MOST_EXHAUSTIVE = 16
 _CLASS_ORDERS = 8  # Above that, levels are ordered by their share of each of this many classes,
 _POWER_STEPS = 8  # and along the first principal component, found in this many steps.
 _KEY_SCALE = 2.0**34  # Keys are rounded, so that equal means stay in level order.
-_LEVEL_BITS = 24
 
 
 class Levels(NamedTuple):
@@ -136,11 +135,11 @@ def _order_levels(
     for level in range(len(order)):
         total, weight = _project(rules, lines, line[starts[level] : starts[level + 1]], direction)
         mean = (total + prior) / (weight + rules.level_smoothing)  # Between -1 and 1.
-        order[level] = int((mean + 2) * _KEY_SCALE + 0.5) << _LEVEL_BITS | level
-    shell_sort(order)
+        order[level], reordered[level] = level, int((mean + 2) * _KEY_SCALE + 0.5)
+    shell_sort(order, reordered)  # Until it is written, it holds the keys.
     position = 0
     for rank in range(len(order)):
-        order[rank] = level = order[rank] & (1 << _LEVEL_BITS) - 1
+        level = order[rank]
         for entry in line[starts[level] : starts[level + 1]]:
             reordered[position] = rank << 32 | entry & ROW
             position += 1
