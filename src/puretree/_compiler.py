@@ -13,7 +13,7 @@ from numba import extending, types
 
 _Classes = tuple[type, ...]
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _HELPER_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 _log = logging.getLogger("puretree")
 _method_names: set[str] = set()
@@ -53,7 +53,7 @@ def _borrowed(_typing: Any, arguments: Any) -> Any:
         if isinstance(kind, types.Array):
             owner = context.make_helper(builder, kind, value).meminfo
             return builder.insert_value(value, owner.type(None), 0)
-        for place, member in enumerate(kind) if isinstance(kind, types.BaseTuple) else ():
+        for place, member in enumerate(getattr(kind, "types", ())):
             part = disown(context, builder, member, builder.extract_value(value, place))
             value = builder.insert_value(value, part, place)
         return value
@@ -70,7 +70,7 @@ def _announce() -> None:
 
 
 def _methods(name: str, classes: _Classes) -> list[FunctionType]:
-    found = (vars(kind).get(name) for kind in classes)
+    found = (getattr(kind, name, None) for kind in classes)
     return [method for method in found if isinstance(method, FunctionType)]
 
 
@@ -102,7 +102,7 @@ def _linked(function: FunctionType, classes: _Classes) -> FunctionType:
 
 @functools.cache
 def _helper(function: FunctionType, classes: _Classes) -> Any:
-    inline = "always" if hasattr(function, "is_inlined") else "never"
+    inline: Any = "always" if hasattr(function, "is_inlined") else "never"
     return numba.njit(_linked(function, classes), inline=inline, **_HELPER_OPTIONS)
 
 
@@ -110,12 +110,10 @@ def _register_method(name: str, classes: _Classes) -> None:
     """Let Numba look a method up on the class of any named tuple. All take the same arguments."""
 
     def find(owner: Any, *_arguments: Any) -> Any:
-        method = vars(owner.instance_class).get(name)
+        method = getattr(owner.instance_class, name, None)
         return method and _linked(method, classes)
 
     find.__signature__ = inspect.signature(_methods(name, classes)[0])  # type: ignore[attr-defined]
     _method_names.add(name)
-    register = extending.overload_method(
-        types.BaseNamedTuple, name, jit_options=_HELPER_OPTIONS, strict=False
-    )
-    register(find)
+    options: dict[str, Any] = {"jit_options": _HELPER_OPTIONS, "strict": False}
+    extending.overload_method(types.BaseNamedTuple, name, **options)(find)

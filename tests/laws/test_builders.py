@@ -1,6 +1,5 @@
 import math
 from functools import partial
-from unittest import mock
 
 import attrs
 import numpy as np

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import puretree as pt
 from puretree import _jit, strategies
 from puretree._grow import binning, job
+from tests.making import noisy
 
 BUILDERS = {
     "gini": pt.cart,
@@ -99,9 +100,20 @@ def test_every_value_lies_in_its_bin(values, compiled):
     np.testing.assert_array_equal(cells[0, single], bins.edges[0, codes[single]])
 
 
+@pytest.mark.parametrize("name", BUILDERS)
+def test_bins_interpreted_equal_bins_compiled(name):
+    data = noisy(600)
+    build = partial(BUILDERS[name], data, max_depth=2)
+    with _jit.forced(compiled=False), mock.patch.object(job.Job, "_suits_bins", lambda *_: True):
+        assert build() == both_ways(build)[1]
+
+
 def test_with_signal_few_cells_are_opened():
     X = np.random.default_rng(0).normal(size=(20_000, 10))
-    with mock.patch.object(job, "sort_lines", wraps=job.sort_lines) as sort:
+    with (
+        _jit.forced(compiled=True),
+        mock.patch.object(job, "sort_lines", wraps=job.sort_lines) as sort,
+    ):
         pt.cart(pt.dataset(X, X[:, 0] + X[:, 1] > 0), max_depth=2)
     assert (
         0 < sum(len(call.args[0]) * len(call.args[1]) for call in sort.call_args_list) < X.size / 20
@@ -112,7 +124,10 @@ def test_with_signal_few_cells_are_opened():
 def test_a_table_is_prepared_once_for_its_folds_and_later_fits(builder, work):
     X = np.random.default_rng(0).normal(size=(3000, 5))
     data = pt.dataset(X, X[:, 0] + X[:, 1] > 0)
-    with mock.patch.object(job, work, wraps=getattr(job, work)) as prepare:
+    with (
+        _jit.forced(compiled=True),
+        mock.patch.object(job, work, wraps=getattr(job, work)) as prepare,
+    ):
         pt.select_ccp(partial(builder, max_depth=2), data, folds=3)
         part = builder(data.take(range(2000)), max_depth=2)
     assert prepare.call_count == 1

@@ -56,7 +56,7 @@ class Criterion(Protocol):
 
 
 CRITERIA: dict[str, Criterion] = {
-    "gini": Gini(),
+    "gini": Gini(for_classes=True),
     "entropy": Entropy(),
     "squared_error": SquaredError(),
     "poisson": Poisson(),

@@ -1,7 +1,5 @@
 """The Gini index, which is the squared error of a 0/1 column for each class."""
 
-from typing import NamedTuple
-
 from puretree._arrays import Floats
 from puretree._criteria.measures import ginis
 from puretree._criteria.squared_error import SquaredError
@@ -10,13 +8,8 @@ from puretree._tree.table import NodeTable
 
 
 @with_kernel_methods
-class Gini(NamedTuple):
+class Gini(SquaredError):
     """Purity is `sum(total ** 2) / weight`. Of two classes, the first tells all."""
-
-    for_classes: bool = True
-
-    term, purity, loss = SquaredError.term, SquaredError.purity, SquaredError.loss  # type: ignore[misc]
-    is_below, allows = SquaredError.is_below, SquaredError.allows  # type: ignore[misc]
 
     def risks(self, table: NodeTable) -> Floats:
         return table.weights * ginis(table.counts)

@@ -1,5 +1,8 @@
 """Allocating what the kernels fill."""
 
+import threading
+from functools import cached_property
+
 import numpy as np
 
 from puretree._arrays import Ints
@@ -11,11 +14,36 @@ _MOST_COUNTS = 1 << 22  # Of class weights in one part of a tree.
 _NO_INTS, _NO_FLOATS = np.empty(0, np.int64), np.empty(0)
 
 
-def new_nodes(rules: Rules, splits: int, rows: int) -> Nodes:
-    """Make room for about `splits` splits of `rows` rows, and always for one."""
-    size = 1 + rules.max_arity + min(2 * (splits - 1), _MOST_COUNTS // max(rules.classes, 1))
-    listed = min(rules.max_listed * splits, rows * min(splits, 8))
-    return Nodes(np.zeros(size, NODE), np.empty((size, rules.classes)), np.empty((listed, 3), "i4"))
+class ThreadBuffers(threading.local):
+    """What each thread keeps from step to step, because fresh memory is slow to touch."""
+
+    def __init__(self, rules: Rules, rows: int, opened: int) -> None:
+        self.rules, self.opened = rules, opened
+        self.scratch = new_scratch(rules, rows)
+        self.records = np.zeros(0, NODE)
+
+    @cached_property
+    def tallies(self) -> Tallies:
+        return new_tallies(self.rules)
+
+    @cached_property
+    def shortlist(self) -> Shortlist:
+        return new_shortlist(self.rules, most_closed_rows(self.rules) + self.opened)
+
+    def lend_nodes(self, splits: int, rows: int) -> Nodes:
+        """Make room for about `splits` splits of `rows` rows, and always for one."""
+        rules = self.rules
+        size = 1 + rules.max_arity + min(2 * (splits - 1), _MOST_COUNTS // max(rules.classes, 1))
+        if len(self.records) < size:
+            self.records = np.zeros(2 * size, NODE)
+        levels = np.empty((min(rules.max_listed * splits, rows * min(splits, 8)), 3), np.int32)
+        return Nodes(self.records[:size], np.empty((size, rules.classes)), levels)
+
+    def copy_out(self, nodes: Nodes, count: int, listed: int) -> Nodes:
+        """Return the nodes that were made in the lent room, and clear it."""
+        used = nodes.records[:count].view(np.uint8)  # NumPy copies bytes faster than fields.
+        records, used[:] = used.copy().view(NODE), 0
+        return Nodes(records, nodes.counts[:count].copy(), nodes.levels[:listed].copy())
 
 
 def new_rows(size: int) -> Rows:

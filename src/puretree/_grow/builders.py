@@ -11,10 +11,10 @@ from puretree._criteria.criterion import FOR_CLASSES, FOR_NUMBERS
 from puretree._data.dataset import Dataset, require_rows
 from puretree._errors import require_choice
 from puretree._grow.grower import grow
-from puretree._grow.policies.cart import Cart
-from puretree._grow.policies.id3 import Id3
+from puretree._grow.policies.cart import CART
+from puretree._grow.policies.id3 import ID3
 from puretree._grow.policies.release8 import finished, release8_for
-from puretree._grow.policies.textbook import Textbook
+from puretree._grow.policies.textbook import TEXTBOOK
 from puretree._grow.settings import Settings
 from puretree._tree.summaries import ClassCounts, Moments
 from puretree._tree.tree import Tree, from_table, table_of
@@ -41,7 +41,7 @@ def id3(
     {'no surfacing': {0: 'no', 1: {'flippers': {0: 'no', 1: 'yes'}}}}
     """
     settings = Settings(
-        policy=Id3(),
+        policy=ID3,
         criterion="entropy",
         max_depth=max_depth,
         min_split=min_split,
@@ -74,7 +74,7 @@ def c45(
     require_rows(data)
     release8 = release8_for(data) if variant == "release8" else None
     settings = Settings(
-        policy=release8 or Textbook(),
+        policy=release8 or TEXTBOOK,
         criterion="entropy",
         max_depth=max_depth,
         min_split=0 if release8 else 2,
@@ -129,7 +129,7 @@ def cart(
     """
     require_choice("criterion", criterion, FOR_CLASSES)
     settings = Settings(
-        policy=Cart(),
+        policy=CART,
         criterion=criterion,
         max_depth=max_depth,
         min_split=min_split,
@@ -179,7 +179,7 @@ def cart_regression(
     require_choice("criterion", criterion, FOR_NUMBERS)
     require_choice("leaf", leaf, ("mean", "median"))
     settings = Settings(
-        policy=Cart(),
+        policy=CART,
         criterion=criterion,
         leaf=leaf,
         max_depth=max_depth,

@@ -1,18 +1,17 @@
 """One step of growing: from an open node to a part of the tree, by whichever search suits it."""
 
-import threading
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 
-from puretree._arrays import INDEX, Floats
+from puretree._arrays import INDEX, Floats, Ints
 from puretree._data.dataset import Dataset, prepared, row_ids
 from puretree._grow import buffers
 from puretree._grow.binning import bin_table
 from puretree._grow.kernels.bins import Shortlist, group_by_feature, shortlist_node
 from puretree._grow.kernels.growth import grow_nodes, start_root
-from puretree._grow.kernels.layout import NODE, NONE, Lines, Nodes, Rows, Rules, Scratch
+from puretree._grow.kernels.layout import NODE, NONE, Lines, Nodes, Rows, Rules
 from puretree._grow.kernels.partition import gather_rows, row_count
 from puretree._grow.kernels.sampling import mix
 from puretree._grow.kernels.sorting import select_entries
@@ -62,7 +61,7 @@ class Job:
         self.may_bin = rules.policy.is_binary and rules.classes <= MOST_BINNED_CLASSES
         levels = min(self.size.bit_length(), rules.max_depth + 1)
         self.compiled = worth_compiling(self._loop_steps(self.size), repeats=levels)
-        self._thread = threading.local()
+        self.buffers = buffers.ThreadBuffers(rules, self.size, self._most_opened(self.size))
 
     def _training_rows(self, targets: Floats) -> Rows:
         weights, ids = self.data.weights, row_ids(self.data).astype(np.int32)
@@ -80,12 +79,6 @@ class Job:
             levels = np.minimum(self.rules.level_counts, min(rows, MOST_EXHAUSTIVE))
             steps += int((1 << levels).sum()) * min(rows, self.rules.classes) // 4
         return steps
-
-    @property
-    def scratch(self) -> Scratch:
-        if not hasattr(self._thread, "scratch"):
-            self._thread.scratch = buffers.new_scratch(self.rules, self.size)
-        return self._thread.scratch  # type: ignore[no-any-return]
 
     def root(self, seed: int) -> OpenNode:
         nodes = new_root(self.rules, seed)
@@ -121,27 +114,23 @@ class Job:
         is_near_the_end = self.is_brief or self.rules.max_depth - depth <= 3
         least = BINNED_CELLS_NEAR_THE_END if is_near_the_end else BINNED_CELLS
         features = len(self.rules.cells)
-        return self.may_bin and rows * features >= least and rows >= least // 32
+        return self.compiled and self.may_bin and rows * features >= least and rows >= least // 32
+
+    def _most_opened(self, rows: int) -> int:
+        return int(MOST_OPENED * rows * len(self.rules.cells))
 
     def _nodes_below(self, node: OpenNode, splits: int) -> Nodes:
-        nodes = buffers.new_nodes(self.rules, splits, row_count(node.record))
+        nodes = self.buffers.lend_nodes(splits, row_count(node.record))
         nodes.records[0], nodes.counts[0] = node.record, node.part.nodes.counts[node.place]
         return nodes
 
     def _shortlist(self, rows: Rows, nodes: Nodes) -> Lines | None:
         """Return the lines of node 0's shortlist; None if too many of its bins are opened."""
-        rules, size = self.rules, row_count(nodes.records[0])
-
-        def room(rows: int) -> int:
-            return buffers.most_closed_rows(rules) + int(MOST_OPENED * rows * len(rules.cells))
-
-        if not hasattr(self._thread, "tallies"):  # Fresh memory is slow to touch, so it is kept.
-            self._thread.tallies = buffers.new_tallies(rules)
-            self._thread.shortlist = buffers.new_shortlist(rules, room(self.size))
-        out = Shortlist(self._thread.shortlist.lines, self._thread.shortlist.features[: room(size)])
-        bins = prepared(self.data, bin_table)
+        rules, own, bins = self.rules, self.buffers, prepared(self.data, bin_table)
+        room = buffers.most_closed_rows(rules) + self._most_opened(row_count(nodes.records[0]))
+        out = Shortlist(own.shortlist.lines, own.shortlist.features[:room])
         count = kernel(shortlist_node, self.compiled)(
-            rules, rows, nodes, self.scratch, bins, self._thread.tallies, out
+            rules, rows, nodes, own.scratch, bins, own.tallies, out
         )
         return None if count == NONE else sort_shortlist(out, count, self.compiled)
 
@@ -154,14 +143,15 @@ class Job:
             lines = buffers.new_lines(rules, rows, self._sort(rows))
             record["start"], record["end"] = 0, size
         record["free"] = len(rows.ids)
-        if not self.copies_rows:
+        # Shared rows are copied into each child, which takes free room that no other node uses.
+        if not self.copies_rows and size == record["end"] - record["start"]:
             return rows, lines
         roomy_rows = buffers.new_rows(size + (min(8 * size, budget) if budget > size else 0))
         roomy_lines, record["free"] = buffers.new_lines(rules, roomy_rows), 0
         kernel(_gather_first, self.compiled)(rules, nodes, rows, lines, roomy_rows, roomy_lines)
         return roomy_rows, roomy_lines
 
-    def _sort(self, rows: Rows) -> np.ndarray:
+    def _sort(self, rows: Rows) -> Ints:
         """Sort some rows or, for a root that bins do not suit, pick them from the sorted table."""
         cells, size = self.rules.cells, len(rows.ids)
         if size == self.size and not self._suits_bins(size, 0) and 4 * size >= cells.shape[1]:
@@ -179,10 +169,9 @@ class Job:
     ) -> tuple[Part, list[OpenNode]]:
         stack = np.empty(len(nodes.records), np.int64)
         count, listed = kernel(grow_nodes, self.compiled)(
-            self.rules, rows, lines, nodes, self.scratch, stack, budget
+            self.rules, rows, lines, nodes, self.buffers.scratch, stack, budget
         )
-        records = nodes.records[:count].view(np.uint8).copy().view(NODE)
-        grown = Nodes(records, nodes.counts[:count].copy(), nodes.levels[:listed].copy())
+        grown = self.buffers.copy_out(nodes, count, listed)
         part, kept = Part(grown, node.part, node.place), lines if lines.stride else None
         places = grown.records["is_open"].nonzero()[0].tolist()
         return part, [OpenNode(part, place, rows, kept) for place in places]
@@ -196,10 +185,10 @@ def _gather_first(
 
 def new_root(rules: Rules, seed: int) -> Nodes:
     """Return a root that has no rows and no summary yet."""
-    records, counts, levels = buffers.new_nodes(rules, 1, 0)
+    records = np.zeros(1, NODE)
     records["floor"], records["ceiling"] = -np.inf, np.inf
     records["seed"] = mix(int(seed) % (2**32 - 5), 0)
-    return Nodes(records[:1], counts[:1], levels)
+    return Nodes(records, np.zeros((1, rules.classes)), np.empty((0, 3), np.int32))
 
 
 def sort_shortlist(shortlist: Shortlist, count: int, compiled: bool) -> Lines:

@@ -8,7 +8,7 @@ import numpy as np
 from puretree._data.dataset import Dataset, arrays_of
 from puretree._grow.assembly import assemble
 from puretree._grow.grower import start_job
-from puretree._grow.policies.cart import Cart
+from puretree._grow.policies.cart import CART
 from puretree._grow.settings import Settings, tree_schema
 from puretree._tree.schema import Feature, Schema
 from puretree._tree.summaries import TIE
@@ -31,7 +31,7 @@ def stumps(data: Dataset, schema: Schema, criterion: str | None = None) -> list[
     gives its constraints. The trees themselves are over the data's own features and classes.
     """
     settings = Settings(
-        policy=Cart(),
+        policy=CART,
         criterion=criterion or ("gini" if schema.classes else "squared_error"),
         leaf=schema.leaf,
         monotone=dict(schema.monotone),
@@ -63,7 +63,9 @@ def each_stump(data: Dataset, settings: Settings) -> list[Stump]:
         node = parts[-1].nodes.records[0]
         gain = min(node["gain"], node["risk"]) if node["gain"] > TIE * node["risk"] else 0.0
         figures = (
-            np.array([gain, node["risk"], job.scratch.informations[0] * (node["arity"] > 0)])
+            np.array(
+                [gain, node["risk"], job.buffers.scratch.informations[0] * (node["arity"] > 0)]
+            )
             / node["weight"]
         )
         table = _moved(assemble(parts, alone, tree_schema(alone, column.schema)), position)

@@ -82,7 +82,11 @@ def _read_only(values: Floats) -> Floats:
 
 def stops_from(routes: Routes, block: Block, starts: Ints) -> Ints:
     """Run `descend` from the nodes `starts`, which are overwritten."""
-    compiled = worth_compiling(len(starts) * len(routes.ends).bit_length() // 2)
+    # The mean size of a subtree is the mean depth of a node, and a sample of them will do.
+    sample = np.arange(0, len(routes.ends), len(routes.ends) // 64 + 1)
+    compiled = worth_compiling(
+        len(starts) * int((routes.ends[sample] - sample).sum()) / len(sample)
+    )
     kernel(descend, compiled)(
         routes, block, np.empty(min(len(starts), BLOCK_ROWS), np.int64), starts
     )

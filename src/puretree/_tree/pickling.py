@@ -1,6 +1,6 @@
 """What lets the frozen records gain fields, and old pickles still open."""
 
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
@@ -11,7 +11,8 @@ class PickledByName:
     __slots__ = ()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {field.alias: getattr(self, field.name) for field in attrs.fields(type(self))}
+        fields = attrs.fields(cast(Any, type(self)))
+        return {field.alias: getattr(self, field.name) for field in fields}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         type(self).__init__(self, **{name.lstrip("_"): value for name, value in state.items()})

@@ -9,7 +9,7 @@ import numpy as np
 from puretree._criteria.criterion import FOR_CLASSES, FOR_NUMBERS
 from puretree._errors import BadTypeError, BadValueError, brief, require_choice
 from puretree._grow import builders
-from puretree._grow.policies.cart import Cart
+from puretree._grow.policies.cart import CART
 from puretree._grow.review import require_rates, review_sizes
 from puretree._grow.settings import Settings, rules_for, tree_schema
 from puretree._progress import progress_bar
@@ -92,4 +92,4 @@ def _settings(builder: Callable[..., object], options: dict[str, Any]) -> Settin
     for name, reason in _REFUSED.items():
         if name in options and (value := options.pop(name)) != known[name].default:
             raise BadValueError(f"{name}={value!r} cannot be honoured on Dask: {reason}.")
-    return Settings(policy=Cart(), **options)
+    return Settings(policy=CART, **options)

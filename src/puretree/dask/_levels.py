@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints, runs
 from puretree._data.limits import require_within
@@ -62,7 +63,6 @@ class Levels:
         self.partitions, self.reader, self.settings = partitions, reader, settings
         self.schema, self.rules, self.bins = schema, rules, binned(rules.cells, edges)
         self.nodes = new_root(rules, settings.seed)
-        self.nodes.counts[:] = 0.0
         self.tallies = buffers.new_tallies(rules)
         self.scratch = buffers.new_scratch(rules, MAX_OPENED)
 
@@ -122,9 +122,8 @@ class Levels:
             count = kernel(list_closed_bins, compiled)(
                 rules, search, scratch, self.bins, tallies, out
             )
-            lines = out.lines
-            columns = out.features, lines.values, lines.slots, lines.weights, lines.amounts
-            closed = Opened(np.empty(0, np.int64), *(x[:count].copy() for x in columns))  # type: ignore[arg-type]
+            listed = (column[:count].copy() for column in columns_of(out))
+            closed = Opened._make([np.empty(0, np.int64), *listed])
             opening = Opening(
                 search._replace(totals=np.empty(0)), scratch.slot_of.copy(), tallies.is_live.copy()
             )
@@ -150,23 +149,16 @@ class Levels:
             if any(opening.is_live.any() for opening in openings):
                 tasks = each(self.partitions, open_bins, (plan._replace(leaves=leaves), openings))
                 parts = gathered(tasks)
-            parts.append(Opened(*(column[:0] for column in batch[0].closed)))  # type: ignore[arg-type]
+            parts.append(Opened._make(column[:0] for column in batch[0].closed))
             opened = merged(Opened(*map(np.concatenate, zip(*parts, strict=True))))
             bounds = opened.nodes.searchsorted(np.arange(len(batch) + 1))
             for node, start, end in zip(batch, bounds, bounds[1:], strict=False):
-                self._choose(node, Opened(*(column[start:end] for column in opened)))  # type: ignore[arg-type]
+                self._choose(node, Opened._make(column[start:end] for column in opened))
 
     def _choose(self, node: _Searched, opened: Opened) -> None:
         rules, count = self.rules, len(node.closed.values) + len(opened.values)
-        out: Shortlist = buffers.new_shortlist(rules, count)
-        columns = (
-            out.features,
-            out.lines.values,
-            out.lines.slots,
-            out.lines.weights,
-            out.lines.amounts,
-        )
-        for column, first, second in zip(columns, node.closed[1:], opened[1:], strict=True):
+        out = buffers.new_shortlist(rules, count)
+        for column, first, second in zip(columns_of(out), node.closed[1:], opened[1:], strict=True):
             column[:] = np.concatenate([first, second])
         compiled = worth_compiling(count + (1 << 15) * (rules.classes > 2 and rules.max_listed > 8))
         lines = sort_shortlist(out, count, compiled)
@@ -184,3 +176,9 @@ class Levels:
             np.concatenate([counts, np.zeros((2 * len(parents), self.rules.classes))]),
             levels,
         )
+
+
+def columns_of(shortlist: Shortlist) -> list[NDArray[Any]]:
+    """Return a shortlist's columns as `Opened` has them, after its `nodes`."""
+    lines = shortlist.lines
+    return [shortlist.features, lines.values, lines.slots, lines.weights, lines.amounts]

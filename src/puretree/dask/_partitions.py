@@ -73,7 +73,7 @@ def _with_plan(work: Callable[[Any, Any], R], partition: Any, parcel: _Parcel) -
 
 def gathered(tasks: list[Any]) -> list[Any]:
     """Run tasks, and return the results that are not None."""
-    return [result for result in dask.compute(*tasks) if result is not None]  # type: ignore[attr-defined]
+    return [result for result in dask.compute(*tasks) if result is not None]  # type: ignore[attr-defined, no-untyped-call]
 
 
 def combined(tasks: list[Any], combine: Callable[[R, R], R]) -> R | None:

@@ -177,5 +177,5 @@ def merged(opened: Opened) -> Opened:
     keys = [column[order] for column in opened[:4]]
     differs = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
     starts = np.flatnonzero(np.append(True, differs)[: len(order)])
-    sums = (np.add.reduceat(column[order], starts) for column in opened[4:])
-    return Opened(*(key[starts] for key in keys), *sums)
+    weights, amounts = (np.add.reduceat(column[order], starts) for column in opened[4:])
+    return Opened._make([*(key[starts] for key in keys), weights, amounts])

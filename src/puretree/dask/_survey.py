@@ -34,7 +34,7 @@ class _Report(NamedTuple):
     rows: Any  # A sample, then rows that show every level, class, extreme and missing value.
     sampled: int
     steps: list[float | None]  # inf for a feature with no values here.
-    count: int
+    length: int
     weight: float
     squared_weights: float
     lightest: float
@@ -45,7 +45,7 @@ def survey(partitions: list[Any], reader: Reader, *, is_regression: bool) -> Sur
     reports: list[_Report] = gathered(each(partitions, _report, plan))
     if not reports:
         raise BadValueError("The frame has no rows of positive weight.")
-    shown = concat([report.rows for report in reports], ignore_index=True)
+    shown = concat([report.rows for report in reports], ignore_index=True)  # type: ignore[no-untyped-call]
     with silenced() as messages:
         data = dataset(shown, reader.y, **reader.options)
     for message in messages:
@@ -61,7 +61,7 @@ def survey(partitions: list[Any], reader: Reader, *, is_regression: bool) -> Sur
     return Survey(
         schema=attrs.evolve(data.schema, features=features),
         edges=find_edges(cells_of(data)[:, is_sampled]),
-        rows=sum(report.count for report in reports),
+        rows=sum(report.length for report in reports),
         weight=weight,
         row_weight=sum(report.squared_weights for report in reports) / weight,
         lightest=min(report.lightest for report in reports),
@@ -90,7 +90,7 @@ def _report(partition: Any, plan: tuple[Reader, int, bool]) -> _Report | None:
         rows=reader.rows_with_weight(partition).iloc[rows],
         sampled=len(sample),
         steps=[feature.step if feature.span else np.inf for feature in data.schema.features],
-        count=len(data),
+        length=len(data),
         weight=float(data.weights.sum()),
         squared_weights=squared_weights(data),
         lightest=float(data.weights.min()),

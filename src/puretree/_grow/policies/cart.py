@@ -1,9 +1,8 @@
 """CART: binary splits by gain, which learn a side for missing values."""
 
 import math
-from typing import NamedTuple
 
-from puretree._arrays import Floats, Ints
+from puretree._arrays import Ints
 from puretree._grow.kernels.layout import (
     LEFT,
     NONE,
@@ -19,31 +18,12 @@ from puretree._grow.kernels.layout import (
 from puretree._grow.kernels.scan import Side, scan
 from puretree._grow.kernels.subsets import best_subsets, find_levels
 from puretree._grow.kernels.totals import add_rows, fill
+from puretree._grow.policies.policy import Usual
 from puretree._jit import inlined, with_kernel_methods
-from puretree._tree.summaries import TIE
 
 
 @with_kernel_methods
-class Cart(NamedTuple):
-    is_binary: bool = True
-
-    def lenient(self, limit: float) -> float:
-        return limit * (1 - TIE)
-
-    def is_mixed(self, counts: Floats) -> bool:
-        present = 0
-        for count in counts:
-            present += count > 0
-        return present > 1
-
-    def may_cut(self, rules: Rules, lines: Lines, feature: int, low: int, high: int) -> bool:
-        return True
-
-    def score(
-        self, rules: Rules, search: Search, gain: float, left_weight: float
-    ) -> tuple[float, float]:
-        return gain, search.tolerance
-
+class Cart(Usual):
     def choose(
         self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
     ) -> int:
@@ -66,6 +46,9 @@ class Cart(NamedTuple):
                 if to_beat > risk > search.tolerance:  # Nothing beats a perfect split.
                     break
         return winner
+
+
+CART = Cart(is_binary=True)
 
 
 @inlined

@@ -1,20 +1,15 @@
 """ID3: a branch for each level, and the feature of greatest gain."""
 
 import math
-from typing import NamedTuple
 
 from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search
-from puretree._grow.policies.cart import Cart
 from puretree._grow.policies.known import first_best, search_features
+from puretree._grow.policies.policy import Usual
 from puretree._jit import with_kernel_methods
 
 
 @with_kernel_methods
-class Id3(NamedTuple):
-    is_binary: bool = False
-
-    lenient, is_mixed, may_cut, score = Cart.lenient, Cart.is_mixed, Cart.may_cut, Cart.score  # type: ignore[misc]
-
+class Id3(Usual):
     def demands(self, rules: Rules, whole: Search, known_weight: float) -> tuple[float, float]:
         """Return the least weight of a side, and the tolerance for ties."""
         return whole.min_weight, whole.tolerance
@@ -27,3 +22,6 @@ class Id3(NamedTuple):
     ) -> int:
         search_features(rules, search, lines, node, scratch)
         return first_best(scratch.gains, search.tolerance, -math.inf)
+
+
+ID3 = Id3(is_binary=False)

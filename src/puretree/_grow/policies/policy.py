@@ -1,9 +1,10 @@
 """What a split policy is: all that tells ID3, C4.5 and CART apart, but for the criterion."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from puretree._arrays import Floats
 from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search
+from puretree._tree.summaries import TIE
 
 
 class Policy(Protocol):
@@ -34,3 +35,26 @@ class Policy(Protocol):
         self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
     ) -> int:
         """Write the sampled features' best splits into `scratch`. Return the winner, or NONE."""
+
+
+class Usual(NamedTuple):
+    """What a policy does unless it has a rule of its own."""
+
+    is_binary: bool
+
+    def lenient(self, limit: float) -> float:
+        return limit * (1 - TIE)
+
+    def is_mixed(self, counts: Floats) -> bool:
+        present = 0
+        for count in counts:
+            present += count > 0
+        return present > 1
+
+    def may_cut(self, rules: Rules, lines: Lines, feature: int, low: int, high: int) -> bool:
+        return True
+
+    def score(
+        self, rules: Rules, search: Search, gain: float, left_weight: float
+    ) -> tuple[float, float]:
+        return gain, search.tolerance

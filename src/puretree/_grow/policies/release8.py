@@ -10,7 +10,6 @@ from puretree._arrays import Flags, Floats
 from puretree._data.dataset import Dataset, column_of
 from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search, value_of
 from puretree._grow.kernels.totals import least_weight
-from puretree._grow.policies.id3 import Id3
 from puretree._grow.policies.known import first_best, gain_ratios, search_features
 from puretree._jit import with_kernel_methods
 from puretree._tree.table import THRESHOLD, NodeTable
@@ -30,8 +29,6 @@ class Release8(NamedTuple):
     averaged: Flags
     is_binary: bool = False
 
-    score = Id3.score
-
     def lenient(self, limit: float) -> float:
         return limit - SLACK
 
@@ -44,6 +41,11 @@ class Release8(NamedTuple):
     def may_cut(self, rules: Rules, lines: Lines, feature: int, low: int, high: int) -> bool:
         reach = value_of(rules, lines, feature, low) + _SPACING * self.slack_factors[feature]
         return bool(reach < value_of(rules, lines, feature, high))
+
+    def score(
+        self, rules: Rules, search: Search, gain: float, left_weight: float
+    ) -> tuple[float, float]:
+        return gain, search.tolerance
 
     def demands(self, rules: Rules, whole: Search, known_weight: float) -> tuple[float, float]:
         demanded, least = 0.1 * known_weight / rules.classes - SLACK, rules.min_leaf

@@ -1,7 +1,6 @@
 """The textbooks' C4.5: ID3's splits, by gain ratio among those of at least average gain."""
 
 import math
-from typing import NamedTuple
 
 from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search
 from puretree._grow.policies.id3 import Id3
@@ -16,12 +15,7 @@ from puretree._tree.summaries import TIE
 
 
 @with_kernel_methods
-class Textbook(NamedTuple):
-    is_binary: bool = False
-
-    lenient, is_mixed = Id3.lenient, Id3.is_mixed  # type: ignore[misc]
-    may_cut, demands, after_trying = Id3.may_cut, Id3.demands, Id3.after_trying  # type: ignore[misc]
-
+class Textbook(Id3):
     def score(
         self, rules: Rules, search: Search, gain: float, left_weight: float
     ) -> tuple[float, float]:
@@ -32,3 +26,6 @@ class Textbook(NamedTuple):
     ) -> int:
         search_features(rules, search, lines, node, scratch)
         return first_best(gain_ratios(scratch, scratch.sampled, search.tolerance), TIE, -math.inf)
+
+
+TEXTBOOK = Textbook(is_binary=False)
