@@ -43,7 +43,7 @@ def signature(value: Any) -> str:
     """Return parameters and defaults, without types or private fields."""
     if attrs.has(value):
         return f"({', '.join(x.name for x in attrs.fields(value) if not x.name.startswith('_'))})"
-    if isinstance(value, type) and issubclass(value, Exception):
+    if isinstance(value, type) and issubclass(value, Exception | dict | tuple):
         return ""
     whole = inspect.signature(value)
     bare = [x.replace(annotation=x.empty) for x in whole.parameters.values() if x.name != "self"]

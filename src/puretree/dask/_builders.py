@@ -21,7 +21,7 @@ from puretree.dask._survey import survey
 
 _OF_THE_DATA = "weights", "counts", "categorical", "ordered", "drop"
 _REFUSED = {
-    "max_leaves": "it would take two passes over the data for each leaf. Use max_depth, then prune_to",
+    "max_leaves": "each leaf would take two passes over the data. Use max_depth, then prune_to",
     "max_features": "forests are grown in memory",
     "seed": "nothing here is random",
     "leaf": "a median needs the rows in one place",
