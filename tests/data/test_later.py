@@ -63,7 +63,7 @@ def test_numbers_and_dates_are_read_from_plain_text(first, later):
     assert [pt.predict_one(tree, [cell]) for cell in later] == list("abc")
 
 
-@pytest.mark.parametrize(("levels", "cell"), [(["1.1", "x"], "1.10"), (["yes", "no"], True)])
+@pytest.mark.parametrize(("levels", "cell"), [(["1.1", "x"], "1.10"), (["yes", "no"], 1)])
 def test_nothing_is_matched_by_a_guess(levels, cell):
     tree = pt.cart(pt.dataset({"x": pd.Categorical(levels)}, ["a", "b"]))
     with pytest.warns(pt.PuretreeWarning, match="never seen"):

@@ -304,3 +304,14 @@ def test_python_reads_absent_keys_as_predict_one_does():
 def test_python_calls_a_weight_by_its_name():
     assert "# n = 1" in pt.to_python(pt.cart(xy([1, 2], "ab")))
     assert "# n =" not in pt.to_python(pt.cart(xy([1, 2], "ab", weights=[1, 2.5])))
+
+
+@pytest.mark.parametrize("levels", [("yes", "no"), ("T", "F")])
+def test_words_that_were_read_as_booleans_keep_their_levels(levels, database):
+    tree = pt.c45(pt.dataset({"x": [*levels, "maybe"] * 2}, list("abc") * 2))
+    rows, module = [{"x": True}, {"x": False}], {}
+    exec(pt.to_python(tree), module)
+    assert list(map(module["predict"], rows)) == pt.predict(tree, rows).tolist() == ["a", "b"]
+    if database.dialect != "sqlite":  # It has no booleans.
+        sql = pt.to_sql(tree, dialect=database.dialect)
+        assert database.evaluate(sql, tree.schema.features, rows, ["BOOLEAN"]) == ["a", "b"]

@@ -124,6 +124,9 @@ class Column:
                 is_date = speller.is_sqlite and isinstance(aliases[level], dt.date)
                 guard = "" if is_date else f"NOT {is_text} AND "
                 matches[-1].append((guard, *self._equal(aliases[level])))
+        for flag, code in index.boolean_words.items():
+            if self.cast and not speller.is_sqlite and index.find(flag) == code:
+                matches[code].append((f"NOT {is_text} AND ", text, f"'{str(flag).lower()}'"))
         return matches
 
     def _equal(self, level: Any) -> tuple[str, str]:

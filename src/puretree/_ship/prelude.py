@@ -188,6 +188,10 @@ def _levels(*levels):
     def read(cell):
         if cell in exact:
             return exact[cell]
+        if isinstance(cell, bool) and aliases.get(cell) is None:
+            words = ("yes", "t") if cell else ("no", "f")
+            found = [x for x in levels if isinstance(x, str) and x.lower() in words]
+            return found[0] if len(found) == 1 else None
         return exact.get(_spelled(cell)) if isinstance(cell, str) else aliases.get(cell)
 
     return read

@@ -22,6 +22,8 @@ _PLAIN = frozenset({str, int, bool, bytes, dt.date, dt.time, dt.datetime, dt.tim
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _BOOLEANS = {"true": True, "false": False}
+# Some readers of files, such as DuckDB's, turn a column of these into booleans too.
+_BOOLEAN_WORDS = {True: ("yes", "t"), False: ("no", "f")}
 
 
 def plain(value: Any) -> Any:
@@ -77,7 +79,8 @@ class LevelIndex:
 
     An equal level comes first. Failing that, text matches the number, boolean or date that it
     spells, and an enum member its value, either way round. Text never matches other text, and a
-    value that two levels spell, as "1" and "01" do, matches neither.
+    value that two levels spell, as "1" and "01" do, matches neither. Last, a boolean matches the
+    level "yes", "no", "t" or "f" that it was read from.
     """
 
     def __init__(self, levels: Iterable[Any]) -> None:
@@ -93,12 +96,24 @@ class LevelIndex:
                 found[alias] = None if alias in found else code
         return found
 
+    @functools.cached_property
+    def boolean_words(self) -> dict[bool, int]:
+        """The only level that is a word for true, and for false, where there is one."""
+        texts = {code: x.lower() for code, x in enumerate(self.levels) if isinstance(x, str)}
+        found = {
+            flag: [code for code, text in texts.items() if text in words]
+            for flag, words in _BOOLEAN_WORDS.items()
+        }
+        return {flag: codes[0] for flag, codes in found.items() if len(codes) == 1}
+
     def find(self, cell: Any) -> int | None:
         """Return the position of the level that a plain cell stands for, if there is one."""
         level = as_level(cell)
         code = self.exact.get(key := level_key(level))
         if code is None:
             code = self.aliases.get(key)
+        if code is None and isinstance(level, bool):
+            return self.boolean_words.get(level)
         return self.exact.get(_alias(level)) if code is None else code
 
 
