@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from puretree._arrays import Ints
-from puretree._grow.kernels.bins import BINS, Shortlist, Tallies
+from puretree._grow.kernels.bins import BINS, Tallies
 from puretree._grow.kernels.layout import LEVELS, NODE, Lines, Nodes, Rows, Rules, Scratch
+from puretree._grow.kernels.shortlist import Shortlist
 from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE
 
 _MOST_COUNTS = 1 << 22  # Of class weights in one part of a tree.

@@ -9,11 +9,12 @@ from puretree._arrays import INDEX, Floats, Ints
 from puretree._data.dataset import Dataset, prepared, row_ids
 from puretree._grow import buffers
 from puretree._grow.binning import bin_table
-from puretree._grow.kernels.bins import Shortlist, group_by_feature, shortlist_node
-from puretree._grow.kernels.growth import grow_nodes, start_root
+from puretree._grow.kernels.children import start_root
+from puretree._grow.kernels.growth import grow_nodes
 from puretree._grow.kernels.layout import NODE, NONE, Lines, Nodes, Rows, Rules
 from puretree._grow.kernels.partition import gather_rows, row_count
 from puretree._grow.kernels.sampling import mix
+from puretree._grow.kernels.shortlist import Shortlist, group_by_feature, shortlist_node
 from puretree._grow.kernels.sorting import select_entries
 from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE
 from puretree._grow.presort import sort_lines, sort_table

@@ -12,9 +12,11 @@ from puretree._grow import buffers
 from puretree._grow.assembly import assemble
 from puretree._grow.binning import binned
 from puretree._grow.job import Part, new_root, sort_shortlist
-from puretree._grow.kernels.bins import Shortlist, list_closed_bins, rule_out_bins
-from puretree._grow.kernels.growth import find_split, finish_children
+from puretree._grow.kernels.bounds import rule_out_bins
+from puretree._grow.kernels.children import finish_children
+from puretree._grow.kernels.growth import find_split
 from puretree._grow.kernels.layout import NODE, Nodes, Rules
+from puretree._grow.kernels.shortlist import Shortlist, list_closed_bins
 from puretree._grow.kernels.totals import judge, pose_search
 from puretree._grow.settings import Settings
 from puretree._jit import kernel, worth_compiling

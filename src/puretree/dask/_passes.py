@@ -11,16 +11,10 @@ from puretree._data.matching import match_classes, match_table
 from puretree._errors import silenced
 from puretree._grow import buffers
 from puretree._grow.binning import binned
-from puretree._grow.kernels.bins import (
-    NEGATIVE,
-    POSITIVE,
-    WEIGHT,
-    Bins,
-    list_opened_rows,
-    tally_rows,
-)
-from puretree._grow.kernels.growth import summarise
+from puretree._grow.kernels.bins import NEGATIVE, POSITIVE, WEIGHT, Bins, tally_rows
+from puretree._grow.kernels.children import summarise
 from puretree._grow.kernels.layout import NODE, Node, Rows, Rules, Search
+from puretree._grow.kernels.shortlist import list_opened_rows
 from puretree._grow.presort import sort_lines
 from puretree._jit import kernel, worth_compiling
 from puretree._predict.router import stops_of
