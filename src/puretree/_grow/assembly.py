@@ -33,7 +33,7 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
     order, ends = order[:count], ends[:count].copy()
 
     def column(name: str) -> NDArray[Any]:
-        return records[name][order]  # type: ignore[no-any-return]
+        return records[name][order]
 
     is_leaf, is_binary = ends == np.arange(1, count + 1), settings.policy.is_binary
     features = np.where(is_leaf, np.int32(NO_FEATURE), column("feature"))
