@@ -161,3 +161,9 @@ def test_options_without_effect_say_so():
         pt.random_forest(DATA, trees=1, max_features=6)
     with ThreadPoolExecutor(1) as pool, pytest.warns(pt.PuretreeWarning, match="threads=2"):
         pt.random_forest(DATA, trees=1, executor=pool, threads=2)
+
+
+def test_a_builders_warning_is_given_once_and_not_for_each_tree():
+    with pytest.warns(pt.PuretreeWarning, match="If they are amounts") as caught:
+        pt.random_forest(pt.dataset({"x": range(40)}, range(40)), trees=3, max_depth=1)
+    assert len(caught) == 1

@@ -1,5 +1,6 @@
 """Bagging and random forests (Breiman, 1996 and 2001)."""
 
+import contextlib
 import math
 import numbers
 from collections.abc import Callable
@@ -11,7 +12,7 @@ import numpy as np
 
 from puretree._data.dataset import Dataset, arrays_of, repeated, require_rows
 from puretree._data.dealing import copies, warn_if_counts
-from puretree._errors import BadTypeError, BadValueError, require_count, warn
+from puretree._errors import BadTypeError, BadValueError, require_count, silenced, warn
 from puretree._fit.bootstrap import Bootstrap
 from puretree._fit.executors import mapped
 from puretree._grow.builders import cart, cart_regression
@@ -191,7 +192,8 @@ def _grow(
     builder: Callable[..., Tree[S]], data: Dataset, samples: Bootstrap, number: int
 ) -> Tree[S]:
     seed = int(np.random.SeedSequence([samples.seed, number, 1]).generate_state(1)[0])
-    tree = builder(repeated(data, samples.times(number)), seed=seed)
+    with silenced() if number else contextlib.nullcontext():  # The first tree warns for all.
+        tree = builder(repeated(data, samples.times(number)), seed=seed)
     require_tree(tree)
     return tree
 
