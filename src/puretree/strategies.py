@@ -75,14 +75,16 @@ def datasets(
     max_rows: int = 24,
     missing: bool = True,
     weighted: bool = True,
+    ordered: bool = False,
 ) -> Dataset:
-    """Draw a small table of numbers, dates and levels (some ordered), with many equal values.
+    """Draw a small table of numbers, dates and levels, with many equal values.
 
-    Its classes are whole numbers, so `cart_regression` accepts both tasks.
+    Its classes are whole numbers, so `cart_regression` accepts both tasks. With `ordered`, here
+    and for trees, some features' levels have an order.
     """
     require_choice("task", task, ("classification", "regression"))
     require_count("max_rows", max_rows, 1)
-    features = draw(_features())
+    features = draw(_features(ordered))
     cells = {x.name: _or_none(_values(x, ()), missing and x.has_missing) for x in features}
     labels: st.SearchStrategy[float] = st.integers(0, draw(st.integers(1, 3)))
     if task == "regression":
@@ -95,31 +97,35 @@ def datasets(
     X, y, row_weights = zip(
         *draw(st.lists(records, min_size=(size + 1) // 2, max_size=size)), strict=True
     )
-    ordered = {
+    orders = {
         x.name: [level for level in x.levels if any(row[x.name] == level for row in X)]
         for x in features
         if x.ordered and any(row[x.name] is not None for row in X)
     }
-    return dataset(X, y, weights=row_weights, categorical=_categorical(features), ordered=ordered)
+    return dataset(X, y, weights=row_weights, categorical=_categorical(features), ordered=orders)
 
 
 def classification_trees(
-    *, max_leaves: int = 12, fractional: bool = True
+    *, max_leaves: int = 12, fractional: bool = True, ordered: bool = False
 ) -> st.SearchStrategy[Tree[ClassCounts]]:
     """Draw a valid tree: made up, with any kind of node, ties and empty leaves; or grown."""
-    made_up = _schemas(classifies=True).flatmap(lambda x: _trees(x, max_leaves, fractional))
+    made_up = _schemas(ordered, classifies=True).flatmap(
+        lambda x: _trees(x, max_leaves, fractional)
+    )
     # Without missing values, no row is shared out in fractions that floats cannot hold.
-    tables = datasets(max_rows=max_leaves, missing=False, weighted=fractional)
+    tables = datasets(max_rows=max_leaves, missing=False, weighted=fractional, ordered=ordered)
     grown = st.builds(lambda build, data: build(data), st.sampled_from([cart, id3, c45]), tables)
     return _seldom(grown.filter(lambda tree: leaf_count(tree) <= max_leaves), made_up)
 
 
 def regression_trees(
-    *, max_leaves: int = 12, fractional: bool = True
+    *, max_leaves: int = 12, fractional: bool = True, ordered: bool = False
 ) -> st.SearchStrategy[Tree[Moments]]:
     """Draw a valid regression tree, made up or grown."""
-    made_up = _schemas(classifies=False).flatmap(lambda x: _trees(x, max_leaves, fractional))
-    tables = datasets(task="regression", max_rows=max_leaves, weighted=fractional)
+    made_up = _schemas(ordered, classifies=False).flatmap(
+        lambda x: _trees(x, max_leaves, fractional)
+    )
+    tables = datasets(task="regression", max_rows=max_leaves, weighted=fractional, ordered=ordered)
     return _seldom(tables.map(cart_regression), made_up)
 
 
@@ -142,7 +148,7 @@ def forests(
         trees = st.lists(_trees(schema, max_leaves, True), min_size=1, max_size=max_trees)
         return trees.map(lambda drawn: Forest(trees=tuple(drawn), schema=schema))
 
-    return _schemas(classifies=task == "classification").flatmap(over)
+    return _schemas(True, classifies=task == "classification").flatmap(over)
 
 
 def rows(
@@ -208,7 +214,7 @@ def _weights(*, fractional: bool) -> st.SearchStrategy[float]:
 
 
 @st.composite
-def _features(draw: st.DrawFn) -> tuple[Feature, ...]:
+def _features(draw: st.DrawFn, ordered: bool) -> tuple[Feature, ...]:
     features = []
     for name in draw(st.lists(st.sampled_from(_NAMES), min_size=1, max_size=4, unique=True)):
         kind: Kind = draw(
@@ -224,7 +230,9 @@ def _features(draw: st.DrawFn) -> tuple[Feature, ...]:
             if kind == "datetime"
             else None,
             has_missing=draw(st.booleans()),
-            ordered=kind == "categorical" and draw(st.sampled_from([False, False, True])),
+            ordered=ordered
+            and kind == "categorical"
+            and draw(st.sampled_from([False, False, True])),
         )
         features.append(feature)
     return tuple(features)
@@ -251,9 +259,9 @@ def _values(feature: Feature, cuts: Sequence[float]) -> st.SearchStrategy[Any]:
 
 
 @st.composite
-def _schemas(draw: st.DrawFn, *, classifies: bool) -> Schema:
+def _schemas(draw: st.DrawFn, ordered: bool, *, classifies: bool) -> Schema:
     classes = draw(st.sampled_from(_CLASSES))[: draw(st.integers(2, 4))] if classifies else ()
-    return Schema(features=draw(_features()), classes=classes)
+    return Schema(features=draw(_features(ordered)), classes=classes)
 
 
 def _summaries(classes: tuple[Any, ...], fractional: bool) -> tuple[st.SearchStrategy[Any], Any]:

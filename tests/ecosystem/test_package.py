@@ -69,4 +69,4 @@ def test_tox_pins_every_lower_bound():
     for name, bound in (
         requirement.split(">=") for requirement in project["dependencies"] + extras
     ):
-        assert Version(pins[name]) == Version(bound)
+        assert Version(pins[name.partition("[")[0]]) == Version(bound)

@@ -21,7 +21,10 @@ def having(tree, **changes):
 
 
 @settings(max_examples=60)
-@given(strategies.classification_trees() | strategies.regression_trees(), st.data())
+@given(
+    strategies.classification_trees(ordered=True) | strategies.regression_trees(ordered=True),
+    st.data(),
+)
 def test_after_any_graft_the_tree_is_valid_and_shares_the_rest(tree, draws):
     path = draws.draw(paths(tree))
     node = pt.node_at(
@@ -37,7 +40,7 @@ def test_after_any_graft_the_tree_is_valid_and_shares_the_rest(tree, draws):
 
 
 @settings(max_examples=40)
-@given(strategies.datasets(), st.sampled_from([pt.cart, pt.cart_regression]), st.data())
+@given(strategies.datasets(ordered=True), st.sampled_from([pt.cart, pt.cart_regression]), st.data())
 def test_growing_the_rows_at_a_node_and_grafting_equals_growing_on(data, builder, draws):
     full = builder(data)
     path = draws.draw(paths(full))

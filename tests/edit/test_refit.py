@@ -19,7 +19,7 @@ MORE = BUILDERS | {
     "fit": lambda data: pt.fit(data, max_leaves=4, folds=2).steps[0].tree,
     "raised": lambda data: pt.prune_ebp(pt.c45(data), data),
 }
-trees = strategies.classification_trees() | strategies.regression_trees()
+trees = strategies.classification_trees(ordered=True) | strategies.regression_trees(ordered=True)
 with_rows = trees.flatmap(lambda x: st.tuples(st.just(x), strategies.validation_sets(x)))
 
 
@@ -34,7 +34,7 @@ def test_the_training_rows_give_a_builders_tree_back(builder):
 
 
 @settings(max_examples=60)
-@given(strategies.datasets(), st.sampled_from(list(BUILDERS.values())))
+@given(strategies.datasets(ordered=True), st.sampled_from(list(BUILDERS.values())))
 def test_so_they_do_on_any_small_table(data, builder):
     tree = builder(data)
     assert pt.refit(tree, data) == tree

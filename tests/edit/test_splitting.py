@@ -18,7 +18,7 @@ def root_of(data, builder=pt.cart, **options):
 
 
 @settings(max_examples=60)
-@given(strategies.datasets(), st.sampled_from([pt.cart, pt.cart_regression]), st.data())
+@given(strategies.datasets(ordered=True), st.sampled_from([pt.cart, pt.cart_regression]), st.data())
 def test_the_first_candidate_is_the_split_that_cart_makes(data, builder, draws):
     full = builder(data)
     path, node = draws.draw(st.sampled_from(list(pt.walk(full))))

@@ -27,8 +27,8 @@ def _shrunk_with_costs(draw, plain):
 
 
 _plain = st.one_of(
-    strategies.classification_trees(),
-    strategies.regression_trees(),
+    strategies.classification_trees(ordered=True),
+    strategies.regression_trees(ordered=True),
     strategies.forests(),
     strategies.forests(task="regression"),
 )

@@ -24,7 +24,9 @@ from tests.making import xy
 
 FISH = pt.id3(pt.datasets.fish())
 SCHOOL = pt.Forest(trees=(FISH, FISH), schema=FISH.schema, seed=7)
-trees = strategies.classification_trees(max_leaves=5) | strategies.regression_trees(max_leaves=5)
+trees = strategies.classification_trees(max_leaves=5, ordered=True) | strategies.regression_trees(
+    max_leaves=5, ordered=True
+)
 
 
 def test_broken_text_survives(tmp_path):

@@ -184,7 +184,10 @@ def test_limits_are_in_the_units_of_the_impurity(builder, y, impurity):
         ([[1], [2], [3]], [1, 1, 1]),
         ({"flat": [7] * 4, "void": [None] * 4, "x": [1, 2, 3, 4]}, [0, 0, 1, 1]),
         (pd.DataFrame({5: [1, 2, 3, 4], 0: ["a"] * 4}), [0, 0, 1, 1]),
-        (pd.DataFrame({"x": [1, 2, 3, 4]}, index=[3, 0, 2, 1]), pd.Series([0, 0, 1, 1])),
+        (
+            pd.DataFrame({"x": [1, 2, 3, 4]}, index=[3, 0, 2, 1]),
+            pd.Series([0, 0, 1, 1], [3, 0, 2, 1]),
+        ),
     ],
 )
 def test_harmless_data_gives_the_right_prediction(builder, X, y):

@@ -63,7 +63,7 @@ def test_a_poisson_tree_leaves_no_child_without_events_and_refuses_a_negative_ra
         pt.cart_regression(xy([0, 1], [-1, 2]), criterion="poisson")
 
 
-@given(data=strategies.datasets(), limit=st.integers(1, 9))
+@given(data=strategies.datasets(ordered=True), limit=st.integers(1, 9))
 def test_best_first_growth_is_a_pruning_of_the_whole_tree(data, limit):
     whole, tree = pt.cart(data), pt.cart(data, max_leaves=limit)
     assert laws.is_pruning(tree, whole)
@@ -71,7 +71,7 @@ def test_best_first_growth_is_a_pruning_of_the_whole_tree(data, limit):
 
 
 @pytest.mark.parametrize("name", ["gini", "squared_error", "poisson"])
-@given(data=strategies.datasets(max_rows=40), drawn=st.data())
+@given(data=strategies.datasets(max_rows=40, ordered=True), drawn=st.data())
 def test_a_constrained_tree_has_no_reversals(name, data, drawn):
     ordered = [x.name for x in data.schema.features if x.ordered or x.kind != "categorical"]
     monotone = {feature: drawn.draw(st.sampled_from([1, -1])) for feature in ordered}

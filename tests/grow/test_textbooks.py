@@ -69,7 +69,7 @@ def test_figure_4_4():
 
 def test_figure_4_8():
     tree = pt.id3(table("watermelon-3.0"))
-    density = {"密度": {"<= 0.4": "否", "> 0.4": "是"}}
+    density = {"密度": {"<= 0.3815": "否", "> 0.3815": "是"}}
     assert pt.to_nested(tree) == {"纹理": {"清晰": density, "稍糊": TOUCH, "模糊": "否"}}
     assert tree.root.children[0].threshold == approx(0.3815)
 

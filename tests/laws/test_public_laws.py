@@ -42,7 +42,7 @@ def test_a_few_hundred_trees_reach_everything():
     reached = set()
 
     @settings(max_examples=300)
-    @given(trees)
+    @given(strategies.classification_trees(ordered=True))
     def draw(tree):
         reached.update(name for name, holds in REACH.items() if holds(tree))
 

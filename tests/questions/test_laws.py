@@ -111,7 +111,7 @@ def rivals(draw):
     """Two trees over the same features: retrained, or with branches swapped."""
     random = draw(grid.randoms)
     if random.random() < 0.3:
-        data = draw(strategies.datasets(max_rows=8))
+        data = draw(strategies.datasets(max_rows=8, ordered=True))
         build = draw(st.sampled_from([pt.cart, pt.id3, pt.c45]))
         return pt.cart(data), build(data.take(range(len(data) // 2, len(data))))
 

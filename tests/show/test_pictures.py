@@ -97,7 +97,10 @@ def test_real_trees_draw_tidily(name):
 
 
 @settings(max_examples=15)
-@given(strategies.classification_trees() | strategies.regression_trees(), st.booleans())
+@given(
+    strategies.classification_trees(ordered=True) | strategies.regression_trees(ordered=True),
+    st.booleans(),
+)
 def test_any_tree_draws_tidily(tree, align_leaves):
     needs_cjk()
     assert_tidy(pt.plot(tree, align_leaves=align_leaves))
@@ -247,7 +250,7 @@ def test_charts_draw_the_weight_of_each_class_on_each_side_of_the_cut():
 
 
 @settings(max_examples=15)
-@given(strategies.datasets(), st.sampled_from([pt.cart, pt.c45, pt.cart_regression]))
+@given(strategies.datasets(ordered=True), st.sampled_from([pt.cart, pt.c45, pt.cart_regression]))
 def test_any_data_draws_tidily(data, builder):
     needs_cjk()
     assert_tidy(pt.plot(builder(data, max_depth=2), data=data.take(range(1 + len(data) // 2))))

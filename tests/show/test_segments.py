@@ -27,7 +27,7 @@ def assert_alike(a, b):
 
 
 @settings(max_examples=40)
-@given(strategies.classification_trees() | strategies.regression_trees())
+@given(strategies.classification_trees(ordered=True) | strategies.regression_trees(ordered=True))
 def test_any_tree_has_a_row_for_each_leaf(tree):
     table = pt.segments(tree, event=next(iter(tree.schema.classes), None))
     leaves = {n: node for n, (_, node) in enumerate(pt.walk(tree)) if not node.children}

@@ -61,7 +61,7 @@ class Job:
         )
         self.may_bin = rules.policy.is_binary and rules.classes <= MOST_BINNED_CLASSES
         levels = min(self.size.bit_length(), rules.max_depth + 1)
-        self.compiled = worth_compiling(self._loop_steps(self.size), repeats=levels)
+        self.compiled = worth_compiling(2 * self._loop_steps(self.size), repeats=(levels + 1) // 2)
         self.buffers = buffers.ThreadBuffers(rules, self.size, self._most_opened(self.size))
 
     def _training_rows(self, targets: Floats) -> Rows:

@@ -14,7 +14,6 @@ from puretree._errors import (
     BadValueError,
     require_count,
     require_number,
-    warn,
 )
 from puretree._grow.kernels.layout import NONE, Rules
 from puretree._grow.policies.policy import Policy
@@ -79,8 +78,6 @@ def tree_schema(settings: Settings, schema: Schema) -> Schema:
             )
         monotone += [(feature.name, int(direction))] if direction else []
     if not monotone:
-        if settings.event is not None:
-            warn(f"event={settings.event!r} has no effect on growing a tree without monotone=.")
         return schema
     event = event_position(schema, settings.event)
     label = schema.classes[event] if schema.classes else None

@@ -28,7 +28,8 @@ class _Casts(NamedTuple):
 
 
 # The comparison converts text only if all of it is a number; CAST alone would read 'NA' as 0.
-_SQLITE_NUMBER = "CASE WHEN {x} = CAST({x} AS NUMERIC) THEN CAST({x} AS REAL) END"
+# Dividing by a false comparison gives NULL.
+_SQLITE_NUMBER = "(CAST({x} AS REAL) / ({x} = CAST({x} AS NUMERIC)))"
 # Microseconds, from ISO 8601 text. SQLite's own functions stop at milliseconds.
 _SQLITE_INSTANT = (
     "(strftime('%s', substr({x}, 1, 19) || ltrim(substr({x}, 20), '.0123456789')) * 1000000"

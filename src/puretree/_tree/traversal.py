@@ -79,6 +79,8 @@ def lineage(root: Node[S], path: NodePath) -> list[Node[S]]:
 
 def number_at(table: NodeTable, path: NodePath) -> int:
     """Return the number of the node at `path`."""
+    if isinstance(path, int | np.integer) and 0 <= path < len(table):
+        raise BadTypeError(f"path={path} is a node's number. Its path is {path_to(table, path)}.")
     return _follow(0, path, table.children)[-1]
 
 

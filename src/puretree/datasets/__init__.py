@@ -25,7 +25,8 @@ def watermelon(*, english: bool = False) -> Dataset:
     From 周志华 (Zhou Zhihua), 《机器学习》 (*Machine Learning*, 2016), table 4.3, "watermelon 3.0".
     Names and levels are the book's, in Chinese, unless `english` is set.
 
-    >>> watermelon(english=True).rows()[0]["texture"]
+    >>> import puretree as pt
+    >>> pt.datasets.watermelon(english=True).rows()[0]["texture"]
     'clear'
     """
     if english:
