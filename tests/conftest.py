@@ -25,6 +25,13 @@ if PROFILE == "mutation":  # Numba cannot compile mutmut's wrappers, so mutated 
     _jit.PATIENCE = 0
 
 
+def pytest_collection_modifyitems(items):
+    """In a few drawn rows, a whole column is often missing by chance."""
+    for item in items:
+        if item.get_closest_marker("hypothesis"):
+            item.add_marker(pytest.mark.filterwarnings("ignore:Every value is missing"))
+
+
 @pytest.fixture(params=[False, True], ids=["interpreted", "compiled"])
 def both_engines(request):
     with _jit.forced(compiled=request.param):

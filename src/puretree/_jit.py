@@ -7,6 +7,7 @@ that is marked `with_kernel_methods`.
 
 import contextlib
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar, cast
@@ -21,18 +22,21 @@ _forced: ContextVar[bool | None] = ContextVar("forced", default=None)
 _lock = threading.Lock()
 _compiled: dict[object, Any] = {}
 _classes: list[type] = []
-_spent = 0
+_spent: Counter[object] = Counter()
 
 
-def worth_compiling(steps: float, *, repeats: int = 1) -> bool:
-    """Say whether to compile for `steps` loop steps, which will recur about `repeats` times."""
-    global _spent
+def worth_compiling(steps: float, *, repeats: int = 1, account: object = None) -> bool:
+    """Say whether to compile for `steps` loop steps, which will recur about `repeats` times.
+
+    Kernels that are slow to compile have an `account` of their own, so that a small job with one
+    does not wait because of a large job with another.
+    """
     if (choice := _forced.get()) is not None:
         return choice
-    if _spent + steps * repeats > PATIENCE:
-        _spent = PATIENCE + 1
+    if _spent[account] + steps * repeats > PATIENCE:
+        _spent[account] = PATIENCE + 1
         return True
-    _spent += int(steps)
+    _spent[account] += int(steps)
     return False
 
 

@@ -186,7 +186,11 @@ def validation_sets(
     classes = tree.schema.classes
     labels = st.sampled_from(classes) if classes else st.integers(-8, 8).map(lambda x: x / 2)
     records = st.tuples(rows(tree, missing=missing), labels, st.sampled_from([1.0, 2.0]))
-    X, y, weights = zip(*draw(st.lists(records, min_size=1, max_size=max_rows)), strict=True)
+    drawn = draw(st.lists(records, min_size=1, max_size=max_rows))
+    complete = [feature.name for feature in tree.schema.features if not feature.has_missing]
+    if any(all(row[name] is None for row, _, _ in drawn) for name in complete):
+        drawn = drawn[:2]  # With more rows, `predict` would warn of a lost column.
+    X, y, weights = zip(*drawn, strict=True)
     return dataset(X, y, weights=weights, categorical=_categorical(tree.schema.features))
 
 

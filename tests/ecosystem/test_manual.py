@@ -41,8 +41,11 @@ def test_a_pages_examples_and_links(page, tmp_path, monkeypatch):
             assert doctest.DocTestRunner().run(examples, clear_globs=False).failed == 0
             names = examples.globs
     pyplot.close("all")
+    prose = re.sub(r"^```.*?^```", "", text, flags=re.DOTALL | re.MULTILINE)
     assert [
-        link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()
+        link
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", prose)
+        if not (page.parent / link).exists()
     ] == []
 
 

@@ -59,6 +59,18 @@ def test_many_small_jobs_come_to_be_compiled():
     assert run_python(code).stdout.split() == ["1", "True"]
 
 
+def test_a_small_job_does_not_compile_because_of_a_large_one_of_another_kind():
+    code = """
+    import puretree as pt
+    from puretree import _jit
+    pt.predict(pt.cart(pt.dataset([[0], [1]], [0, 1])), [[0.5]] * 1_000_000)
+    pt.id3(pt.datasets.fish())
+    print(*sorted(kernel.__name__ for kernel in _jit._compiled))
+    """
+    compiled = run_python(code).stdout.split()
+    assert ("descend" in compiled, "grow_nodes" in compiled) == (True, False)
+
+
 def installed_copy(folder):
     package = folder / "site" / "puretree"
     shutil.copytree(Path(pt.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))

@@ -108,7 +108,7 @@ def cart(
     Missing values go the way that scored best in training, else to the heavier child. A node
     splits if it weighs `min_split`, its impurity is above `min_impurity`, both children get
     `min_leaf`, and its impurity falls by more than `min_gain`; `None` accepts zero gain. With
-    `max_leaves`, the splits that gain most are made first.
+    `max_leaves`, the splits that gain most are made first, on one thread.
 
     `monotone` maps numbers, dates or ordered levels to 1 or -1: as that feature grows, the
     probability of `event` never falls, or never rises.

@@ -61,7 +61,10 @@ class Job:
         )
         self.may_bin = rules.policy.is_binary and rules.classes <= MOST_BINNED_CLASSES
         levels = min(self.size.bit_length(), rules.max_depth + 1)
-        self.compiled = worth_compiling(2 * self._loop_steps(self.size), repeats=(levels + 1) // 2)
+        self.account = type(rules.criterion), type(rules.policy)
+        self.compiled = worth_compiling(
+            2 * self._loop_steps(self.size), repeats=(levels + 1) // 2, account=self.account
+        )
         self.buffers = buffers.ThreadBuffers(rules, self.size, self._most_opened(self.size))
 
     def _training_rows(self, targets: Floats) -> Rows:
@@ -92,7 +95,7 @@ class Job:
         size = row_count(node.record)
         if not self.compiled and node.place:
             steps = self._loop_steps(size) + _INTERPRETED_CELLS_IN_A_STEP * deeply
-            self.compiled = worth_compiling(steps)
+            self.compiled = worth_compiling(steps, account=self.account)
         if node.lines is None and self._suits_bins(size, int(node.record["depth"])):
             nodes = self._nodes_below(node, 1)
             if (lines := self._shortlist(node.rows, nodes)) is not None:

@@ -1,5 +1,6 @@
 """Counting a tree again, and predicting, on a Dask data frame."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from puretree._tree.forest import Forest, trees_of
 from puretree._tree.pooling import pooled
 from puretree._tree.summaries import S
 from puretree._tree.tree import Tree, table_of
-from puretree.dask._partitions import Reader, combined, each, require_frame, whole
+from puretree.dask._partitions import Reader, combined, each, require_frame
 
 
 def predict(model: Tree | Forest, frame: Any) -> Any:
@@ -24,12 +25,12 @@ def predict(model: Tree | Forest, frame: Any) -> Any:
     classes = model.schema.classes
     dtype = label_array(classes).dtype if classes else np.float64
     meta = pandas.Series([], dtype=dtype, name=model.schema.target)
-    return frame.map_partitions(_predict, whole(model), meta=meta)
+    return frame.map_partitions(partial(_predict, model), meta=meta)
 
 
-def _predict(partition: Any, parcel: Any) -> Any:
-    predictions = answers.predict(parcel.value, partition)
-    name = parcel.value.schema.target
+def _predict(model: Tree | Forest, partition: Any) -> Any:
+    predictions = answers.predict(model, partition)
+    name = model.schema.target
     return pandas.Series(predictions, partition.index, predictions.dtype, name)
 
 

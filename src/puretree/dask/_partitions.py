@@ -49,13 +49,8 @@ def require_frame(frame: object, **columns: object) -> None:
             )
 
 
-def whole(value: object) -> Any:
-    """Wrap a value so that Dask sends it as it is, once to each worker."""
-    return dask.delayed(_Parcel(value), traverse=False)  # type: ignore[attr-defined]
-
-
 class _Parcel:
-    """Dask would look inside a tuple or a dictionary for tasks."""
+    """A value that is sent once to each worker. Dask would look inside a tuple for tasks."""
 
     def __init__(self, value: object) -> None:
         self.value = value
@@ -63,7 +58,8 @@ class _Parcel:
 
 def each(partitions: Iterable[Any], work: Callable[[Any, Any], R], plan: object) -> list[Any]:
     """Return a task of `work(partition, plan)` for each partition."""
-    parcel, task = whole(plan), dask.delayed(_with_plan)  # type: ignore[attr-defined]
+    delayed = dask.delayed  # type: ignore[attr-defined]
+    parcel, task = delayed(_Parcel(plan), traverse=False), delayed(_with_plan)
     return [task(work, partition, parcel) for partition in partitions]
 
 
