@@ -6,8 +6,8 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from puretree._arrays import Flags, Floats
-from puretree._data.dataset import Dataset, column_of
+from puretree._arrays import Flags, Floats, Ints
+from puretree._data.dataset import Dataset, column_of, prepared
 from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search, value_of
 from puretree._grow.kernels.totals import least_weight
 from puretree._grow.policies.known import first_best, gain_ratios, search_features
@@ -27,6 +27,7 @@ _NO_BETTER = 0.001  # It collapses a subtree that saves fewer errors than this.
 class Release8(NamedTuple):
     slack_factors: Floats  # For each feature, a factor for the slacks on its values.
     averaged: Flags
+    close_ranks: Ints  # For each feature, the most by which the ranks of close values differ.
     is_binary: bool = False
 
     def lenient(self, limit: float) -> float:
@@ -39,6 +40,8 @@ class Release8(NamedTuple):
         return weight - most >= SLACK
 
     def may_cut(self, rules: Rules, lines: Lines, feature: int, low: int, high: int) -> bool:
+        if (high >> 32) - (low >> 32) > self.close_ranks[feature]:
+            return True  # This saves looking the values up.
         reach = value_of(rules, lines, feature, low) + _SPACING * self.slack_factors[feature]
         return bool(reach < value_of(rules, lines, feature, high))
 
@@ -72,7 +75,16 @@ def release8_for(data: Dataset) -> Release8:
     ranges = np.array([float(x.max()) - float(x.min()) if len(x) else 1.0 for x in columns])
     levels = np.array([len(feature.levels) for feature in features])
     many = (levels > 0) & (levels >= _MANY_LEVELS * data.weights.sum() - SLACK)
-    return Release8(np.where(ranges < _TINY_RANGE, ranges, 1.0), ~many | many.all())
+    factors = np.where(ranges < _TINY_RANGE, ranges, 1.0)
+    return Release8(factors, ~many | many.all(), prepared(data, _close_ranks))
+
+
+def _close_ranks(cells: Floats) -> Ints:
+    def most(distinct: Floats) -> int:
+        reached = distinct.searchsorted(distinct + _SPACING, "right") - 1
+        return int((reached - np.arange(len(distinct))).max(initial=0))
+
+    return np.array([most(np.unique(line)) for line in cells], np.int64)
 
 
 def finished(policy: Release8, table: NodeTable, data: Dataset) -> NodeTable:
