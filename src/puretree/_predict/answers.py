@@ -17,7 +17,8 @@ from puretree._tree.summaries import TIE, ClassCounts, cheapest
 from puretree._tree.table import NodeTable
 from puretree._tree.tree import Tree, require_classifier, table_of
 
-_ROWS_AT_ONCE = 1 << 17  # Ctrl-C is noticed between parts, and a part stays in the cache.
+# Rows go in parts. One tree's part stays in the cache; in a forest, each tree does for its part.
+_ROWS_FOR_A_TREE, _ROWS_FOR_A_FOREST = 1 << 13, 1 << 17
 
 
 def predict(tree: Tree | Forest, X: TableLike | Dataset) -> NDArray[Any]:
@@ -118,7 +119,7 @@ def mean_answers(model: Tree | Forest, block: Block) -> Floats:
     """Return the mean of `tree_answers`, added up in the order of the trees."""
     tables = [table_of(tree) for tree in trees_of(model)]
     totals = np.zeros((len(block.values), max(len(model.schema.classes), 1)))
-    for rows, part in _parts(block):
+    for rows, part in _parts(block, _ROWS_FOR_A_FOREST if tables[1:] else _ROWS_FOR_A_TREE):
         for table in tables:
             totals[rows] += tree_answers(table, part)
     totals /= len(tables)
@@ -136,7 +137,7 @@ def _predictions(model: Tree | Forest, block: Block) -> NDArray[Any]:
         return decide(mean_answers(model, block))
     table = table_of(first)
     predictions = np.empty(len(block.values), table.predictions.dtype)
-    for rows, part in _parts(block):
+    for rows, part in _parts(block, _ROWS_FOR_A_TREE):
         stops = stops_of(table, part)
         predictions[rows] = table.predictions.take(stops)
         for blended_rows, mixed in _blend(table, part, stops):
@@ -144,9 +145,9 @@ def _predictions(model: Tree | Forest, block: Block) -> NDArray[Any]:
     return predictions
 
 
-def _parts(block: Block) -> Iterator[tuple[slice, Block]]:
-    for start in range(0, len(block.values), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
+def _parts(block: Block, size: int) -> Iterator[tuple[slice, Block]]:
+    for start in range(0, len(block.values), size):
+        rows = slice(start, start + size)
         yield rows, Block(block.values[rows], block.columns)
 
 

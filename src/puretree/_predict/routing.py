@@ -7,7 +7,7 @@ from puretree._arrays import INDEX, Floats, Ints, SmallInts
 from puretree._tree.table import NO_FEATURE
 
 _STRIDE = 4
-_TOGETHER = 128
+_TOGETHER = 1024
 
 
 class Routes(NamedTuple):
@@ -16,6 +16,7 @@ class Routes(NamedTuple):
     ends: SmallInts
     features: SmallInts
     thresholds: Floats
+    sides: SmallInts
     missing: SmallInts
     level_bounds: Ints
     levels: SmallInts
@@ -26,8 +27,7 @@ def child_of(routes: Routes, node: int, value: float) -> int:
     """Return the child that an encoded value goes to; `node` itself if it is a leaf, or blends."""
     threshold = routes.thresholds[node]
     if not (math.isnan(value) or math.isnan(threshold)):
-        first = node + (routes.features[node] != NO_FEATURE)
-        return int(first + (routes.ends[first & INDEX] - first) * (value > threshold))
+        return int(routes.sides[2 * node + (value > threshold) & INDEX])
     low = routes.level_bounds[node]
     count = routes.level_bounds[node + 1] - low
     while count > 1:  # A binary search of the node's levels.
@@ -53,7 +53,7 @@ def step(routes: Routes, block: Block, row: int, node: int) -> int:
 def descend(routes: Routes, block: Block, moving: Ints, stops: Ints) -> None:
     """Move each of `stops` down until it is at a leaf, or at a split that blends its row.
 
-    There is one for each row or, if the block has one row, for each tree. They take a step
+    There is one for each row or, if the block has one row, for each tree. They take a few steps
     each in turn, so that the processor can overlap their memory reads. `moving` is scratch.
     """
     row_mask = INDEX if len(block.values) > 1 else 0
@@ -62,14 +62,12 @@ def descend(routes: Routes, block: Block, moving: Ints, stops: Ints) -> None:
         for place in range(count):
             moving[place] = start + place
         while count:
-            for _ in range(_STRIDE - 1):
-                for place in range(count):
-                    walker = moving[place] & INDEX
-                    stops[walker] = step(routes, block, walker & row_mask, stops[walker] & INDEX)
             for place in range(count):
                 walker = moving[place] & INDEX
-                before = stops[walker] & INDEX
-                stops[walker] = node = step(routes, block, walker & row_mask, before)
+                node = before = stops[walker] & INDEX
+                for _ in range(_STRIDE):
+                    before, node = node, step(routes, block, walker & row_mask, node)
+                stops[walker] = node
                 has_stopped = (node == before) | (routes.features[node] == NO_FEATURE)
                 moving[place] = -1 if has_stopped else walker
             kept = 0

@@ -101,6 +101,7 @@ class _AllTrees:
             ends=joined("ends", renumbered=True),
             features=joined("features"),
             thresholds=joined("thresholds"),
+            sides=joined("sides", renumbered=True),
             missing=joined("missing", renumbered=True),
             level_bounds=offsets(np.concatenate([np.diff(x.level_bounds) for x in tables])),
             levels=joined("levels"),

@@ -103,6 +103,15 @@ class NodeTable(PickledByName):
         return np.asarray(in_order[found] % len(self))
 
     @cached_property
+    def sides(self) -> SmallInts:
+        """Each node's first two children, pair after pair. A leaf has itself twice."""
+        numbers, is_leaf = np.arange(len(self), dtype=np.int32), self.is_leaf
+        firsts = numbers + ~is_leaf
+        sides = np.column_stack([firsts, self.ends[firsts] - is_leaf]).ravel()
+        sides.flags.writeable = False
+        return sides
+
+    @cached_property
     def level_bounds(self) -> Ints:
         """Node `i` lists the levels from `level_bounds[i]` up to `level_bounds[i + 1]`."""
         bounds = offsets(np.bincount(self.level_nodes, minlength=len(self)))
