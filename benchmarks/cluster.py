@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.timing import header, row
 
 WORKERS, LIMIT = 2, 600e6
-FILES, ROWS, COLUMNS, DEPTH = 100, 250_000, 20, 4
+FILES, ROWS, COLUMNS, DEPTH = 240, 100_000, 20, 3
 
 
 def _write(folder: Path) -> None:

@@ -22,6 +22,8 @@ from puretree._jit import kernel, worth_compiling
 
 # Sorting pays for itself over many levels of a subtree, so bins serve smaller nodes near the end.
 BINNED_CELLS, BINNED_CELLS_NEAR_THE_END = 80_000, 10_000
+# A forest's trees share one sort of the table, and its threads need steps that are few and long.
+BINNED_CELLS_IN_A_FOREST = 4_000_000
 MOST_OPENED = 0.2  # Of a node's cells. With more in opened bins, sorting them all is quicker.
 MOST_BINNED_CLASSES = 16  # Past this, a feature's tallies outgrow the cache.
 _CELLS_IN_A_STEP = 8_000_000  # Ctrl-C is noticed between steps.
@@ -118,6 +120,8 @@ class Job:
         is_near_the_end = self.is_brief or self.rules.max_depth - depth <= 3
         least = BINNED_CELLS_NEAR_THE_END if is_near_the_end else BINNED_CELLS
         features = len(self.rules.cells)
+        if self.rules.max_features < features and not is_near_the_end:
+            least = BINNED_CELLS_IN_A_FOREST
         return self.compiled and self.may_bin and rows * features >= least and rows >= least // 32
 
     def _most_opened(self, rows: int) -> int:

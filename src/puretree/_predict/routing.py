@@ -7,7 +7,7 @@ from puretree._arrays import INDEX, Floats, Ints, SmallInts
 from puretree._tree.table import NO_FEATURE
 
 _STRIDE = 4
-_TOGETHER = 1024
+_TOGETHER = 128
 
 
 class Routes(NamedTuple):
@@ -53,7 +53,7 @@ def step(routes: Routes, block: Block, row: int, node: int) -> int:
 def descend(routes: Routes, block: Block, moving: Ints, stops: Ints) -> None:
     """Move each of `stops` down until it is at a leaf, or at a split that blends its row.
 
-    There is one for each row or, if the block has one row, for each tree. They take a few steps
+    There is one for each row or, if the block has one row, for each tree. They take a step
     each in turn, so that the processor can overlap their memory reads. `moving` is scratch.
     """
     row_mask = INDEX if len(block.values) > 1 else 0
@@ -62,12 +62,14 @@ def descend(routes: Routes, block: Block, moving: Ints, stops: Ints) -> None:
         for place in range(count):
             moving[place] = start + place
         while count:
+            for _ in range(_STRIDE - 1):
+                for place in range(count):
+                    walker = moving[place] & INDEX
+                    stops[walker] = step(routes, block, walker & row_mask, stops[walker] & INDEX)
             for place in range(count):
                 walker = moving[place] & INDEX
-                node = before = stops[walker] & INDEX
-                for _ in range(_STRIDE):
-                    before, node = node, step(routes, block, walker & row_mask, node)
-                stops[walker] = node
+                before = stops[walker] & INDEX
+                stops[walker] = node = step(routes, block, walker & row_mask, before)
                 has_stopped = (node == before) | (routes.features[node] == NO_FEATURE)
                 moving[place] = -1 if has_stopped else walker
             kept = 0
