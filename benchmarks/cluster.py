@@ -12,8 +12,8 @@ import pandas as pd
 
 from benchmarks.timing import header, row
 
-WORKERS, LIMIT = 2, 600e6
-FILES, ROWS, COLUMNS, DEPTH = 240, 100_000, 20, 3
+WORKERS, LIMIT = 2, 1e9
+FILES, ROWS, COLUMNS, DEPTH = 400, 100_000, 20, 3
 
 
 def _write(folder: Path) -> None:

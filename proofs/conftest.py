@@ -10,6 +10,12 @@ import pytest
 from proofs.model import Model
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """In a few drawn rows, a whole column is often missing by chance."""
+    for item in items:
+        item.add_marker(pytest.mark.filterwarnings("ignore:Every value is missing"))
+
+
 @pytest.fixture(scope="session")
 def built(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """Return a temporary folder in which `build.py` has succeeded."""
