@@ -121,12 +121,6 @@ def counted(weights: Sequence[float], classes: Sequence[Any]) -> ClassCounts:
     return ClassCounts(prediction=classes[majority(weights)], weights=tuple(weights))
 
 
-def misclassified(counts: ClassCounts, positions: dict[Any, int]) -> float:
-    """Return the weight outside the predicted class; `positions` numbers the classes."""
-    right = positions[counts.prediction]
-    return math.fsum(counts.weights[:right] + counts.weights[right + 1 :])
-
-
 def pooled_counts(parts: Sequence[ClassCounts], classes: Sequence[Any]) -> ClassCounts:
     """Return the summary of all the rows in `parts`."""
     columns = zip(*(part.weights for part in parts), strict=True)
