@@ -1,6 +1,6 @@
 """Names for the array types that the engine passes around."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,12 @@ Ints: TypeAlias = NDArray[np.int64]
 SmallInts: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 
-INDEX = 0x7FFFFFFF  # As a mask, it tells the compiler that an index is not negative.
+MAX_INT32 = 0x7FFFFFFF
 BLOCK_ROWS = 4096  # This many rows of a usual table stay in the cache together.
+
+
+def prefetch(array: NDArray[Any], index: Any) -> None:
+    """In a compiled kernel, start fetching `array[index]` from memory, without waiting for it."""
 
 
 def offsets(sizes: Ints) -> Ints:
@@ -20,6 +24,6 @@ def offsets(sizes: Ints) -> Ints:
     return np.concatenate((np.zeros(1, np.int64), np.cumsum(sizes, dtype=np.int64)))
 
 
-def runs(groups: Ints) -> list[Ints]:
+def runs(groups: NDArray[Any]) -> list[Ints]:
     """Return the positions in each run of equal values."""
     return np.split(np.arange(len(groups)), np.flatnonzero(np.diff(groups)) + 1)

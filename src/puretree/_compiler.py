@@ -1,4 +1,4 @@
-"""Compiling a kernel. This is the only module that imports Numba."""
+"""Compiling a kernel. Only this module and `_views` import Numba."""
 
 import functools
 import hashlib
@@ -10,6 +10,9 @@ from typing import Any
 
 import numba
 from numba import extending, types
+from numba.core import event
+
+from puretree import _arrays, _views
 
 _Classes = tuple[type, ...]
 
@@ -17,56 +20,46 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _HELPER_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 _log = logging.getLogger("puretree")
 _method_names: set[str] = set()
+_entries: list[Any] = []
 
 
 def compile_kernel(function: Any, classes: _Classes) -> Any:
     """Return the compiled twin of `function`, which may call the methods of `classes`.
 
-    It is `function` behind one more line, which borrows its arguments.
+    It is `function` behind one more line, which turns its arrays into views.
     """
     names = ", ".join(inspect.signature(function).parameters)
-    source = f"def entry({names}):\n {names}, = borrowed(({names},))\n return body({names})"
+    source = f"def entry({names}):\n {names}, = as_views(({names},))\n return body({names})"
     body = numba.njit(_linked(function, classes), inline="always", **_OPTIONS)
-    scope = {"__name__": function.__module__, "borrowed": _borrowed, "body": body}
+    scope = {"__name__": function.__module__, "as_views": _views.as_views, "body": body}
     exec(compile(source, function.__code__.co_filename, "exec"), scope)
     # Numba's cache watches only the kernel's own file, but it is keyed by name. So the name carries
     # a digest of every helper and constant that the kernel reaches.
     digest = hashlib.sha256("".join(_describe(function, classes)).encode()).hexdigest()[:12]
     entry: Any = scope["entry"]
-    entry.__qualname__ = f"{function.__name__}_{digest}"
+    entry.__qualname__ = f"{_name(function)}_{digest}"
     try:
-        return numba.njit(entry, cache=True, nogil=True, **_OPTIONS)
+        _entries.append(numba.njit(entry, cache=True, nogil=True, **_OPTIONS))
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return numba.njit(entry, nogil=True, **_OPTIONS)
+        _entries.append(numba.njit(entry, nogil=True, **_OPTIONS))
+    return _entries[-1]
 
 
-@extending.intrinsic
-def _borrowed(_typing: Any, arguments: Any) -> Any:
-    """Return the arguments with arrays that have no owner, as `numba.carray` makes them.
+class _Announcer(event.Listener):
+    """Says, once, that a kernel is being compiled. Loading one from the cache is no such event."""
 
-    Python holds the real ones throughout the call. Counting references to them at every step would
-    take longer than the work does at a small node.
-    """
-    _announce()  # Types are inferred only when the cache has no answer.
+    has_spoken = False
 
-    def disown(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-        if isinstance(kind, types.Array):
-            owner = context.make_helper(builder, kind, value).meminfo
-            return builder.insert_value(value, owner.type(None), 0)
-        for place, member in enumerate(getattr(kind, "types", ())):
-            part = disown(context, builder, member, builder.extract_value(value, place))
-            value = builder.insert_value(value, part, place)
-        return value
+    def on_start(self, event: Any) -> None:
+        if not self.has_spoken and event.data["dispatcher"] in _entries:
+            self.has_spoken = True
+            _log.warning("puretree: compiling for heavy work; later runs reuse the result.")
 
-    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return disown(context, builder, arguments, values[0])
-
-    return arguments(arguments), generate
+    def on_end(self, event: Any) -> None:
+        pass
 
 
-@functools.cache
-def _announce() -> None:
-    _log.warning("puretree: compiling for heavy work; later runs reuse the result.")
+event.register("numba:compile", _Announcer())
 
 
 def _methods(name: str, classes: _Classes) -> list[FunctionType]:
@@ -79,7 +72,7 @@ def _describe(function: FunctionType, classes: _Classes) -> Iterator[str]:
     reached = [function]
     for current in reached:
         code = current.__code__
-        yield repr((code.co_code, code.co_consts, code.co_names))
+        yield repr((_name(current), code.co_code, code.co_consts, code.co_names))
         for name in code.co_names:
             for value in current.__globals__.get(name), *_methods(name, classes):
                 if isinstance(value, FunctionType) and value not in reached:
@@ -97,11 +90,19 @@ def _linked(function: FunctionType, classes: _Classes) -> FunctionType:
             scope[name] = _helper(scope[name], classes)
         if name not in _method_names and _methods(name, classes):
             _register_method(name, classes)
-    return FunctionType(function.__code__, scope, function.__name__)
+    linked = FunctionType(function.__code__, scope, function.__name__)
+    linked.__qualname__ = _name(function)
+    return linked
+
+
+def _name(function: FunctionType) -> str:
+    return function.__name__ + _views.HOT * hasattr(function, "is_hot")
 
 
 @functools.cache
 def _helper(function: FunctionType, classes: _Classes) -> Any:
+    if function is _arrays.prefetch:
+        return _views.prefetch
     inline: Any = "always" if hasattr(function, "is_inlined") else "never"
     return numba.njit(_linked(function, classes), inline=inline, **_HELPER_OPTIONS)
 

@@ -2,7 +2,7 @@
 
 A kernel is a typed function over numbers, arrays and named tuples of them. It allocates nothing:
 its caller passes every buffer. It may call other such functions, and the methods of a named tuple
-that is marked `with_kernel_methods`.
+that is marked `with_kernel_methods`. It may do with an array only what `_views` allows.
 """
 
 import contextlib
@@ -59,6 +59,12 @@ def with_kernel_methods(named_tuple: type[R]) -> type[R]:
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a large helper that is called from one place, so that it is not compiled twice."""
     vars(function)["is_inlined"] = True
+    return function
+
+
+def hot(function: Callable[P, R]) -> Callable[P, R]:
+    """Have a function's loops unrolled and vectorised, which makes it slower to compile."""
+    vars(function)["is_hot"] = True
     return function
 
 

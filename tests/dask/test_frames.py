@@ -98,6 +98,33 @@ def test_regression(by):
     )
 
 
+@pytest.mark.parametrize("classes", [2, 3, 0])
+def test_finer_bins_send_fewer_rows_and_change_nothing(classes, monkeypatch):
+    frame = table(20_000, classes).drop(columns=["many", "few", "w"]).assign(tied=0.5)
+    if classes:  # Only x tells, and its best cuts are broad.
+        noise = np.random.default_rng(1).normal(size=len(frame))
+        frame["y"] = pd.qcut(frame["x"].fillna(0) + noise, classes, labels=False)
+    grow, gathered, sent = ptd.cart if classes else ptd.cart_regression, _levels.gathered, []
+
+    def counted(tasks):
+        parts = gathered(tasks)
+        sent[-1] += sum(len(part.values) for part in parts)
+        return parts
+
+    monkeypatch.setattr(_levels, "gathered", counted)
+    monkeypatch.setattr(_levels, "_OPENED_AT_ONCE", 500)
+    expected = getattr(pt, grow.__name__)(pt.dataset(frame, "y"), max_depth=2)
+    for least in 10**9, 0:
+        monkeypatch.setattr(_levels, "_WORTH_A_ZOOM", least)
+        sent.append(0)
+        tree = grow(partitioned(frame, 10, 7000), "y", max_depth=2)
+        if classes:
+            assert tree == expected
+        else:
+            assert_same_regression(tree, expected)
+    assert 0 < sent[1] < sent[0] / 2
+
+
 def test_poisson():
     frame = table(300, classes=4).drop(columns="many")
     options = {"criterion": "poisson", "max_depth": 2}

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 import puretree as pt
 from puretree import _jit, strategies
-from puretree._grow import binning, job
+from puretree._grow import binning, grower, job
+from puretree._grow.kernels import shortlist
 from tests.making import noisy
 
 BUILDERS = {
@@ -21,15 +22,18 @@ BUILDERS = {
 }
 
 
+def binning_from(rows, most_sorted=100, most_opened=1.0):
+    """Search nodes of at least this many rows through bins."""
+    limits = job.Limits(rows, rows, most_sorted, most_opened)
+    return mock.patch.object(job.Job, "_limits", lambda *_, **__: limits)
+
+
 def both_ways(build):
     """Grow with every node sorted, then with every node through bins."""
     with _jit.forced(compiled=True):
-        with mock.patch.object(job.Job, "_suits_bins", lambda *_: False):
+        with binning_from(10**9):
             by_sorting = build()
-        with (
-            mock.patch.object(job.Job, "_suits_bins", lambda *_: True),
-            mock.patch.object(job, "MOST_OPENED", 1.0),
-        ):
+        with binning_from(0):
             return by_sorting, build()
 
 
@@ -79,6 +83,31 @@ def test_bins_change_no_tree(name, data, options):
     assert by_sorting == by_bins
 
 
+@pytest.mark.parametrize("name", ["gini", "squared_error"])
+@given(
+    data=tables(),
+    fewest_binned=st.sampled_from([0, 30, 400]),
+    most_sorted=st.sampled_from([0, 60, 3000]),
+    most_opened=st.sampled_from([0.01, 0.2]),
+    step=st.sampled_from([100, 5000, 10**6]),
+    threads=st.sampled_from([1, 3]),
+)
+@settings(max_examples=40)
+def test_it_does_not_matter_where_searches_change_or_steps_end(
+    name, data, fewest_binned, most_sorted, most_opened, step, threads
+):
+    build = partial(BUILDERS[name], data, max_depth=9)
+    with _jit.forced(compiled=True):
+        with binning_from(10**9):
+            expected = build(threads=1)
+        with (
+            binning_from(fewest_binned, most_sorted, most_opened),
+            mock.patch.object(job, "_CELLS_IN_A_STEP", step),
+            mock.patch.object(grower, "_FEWEST_SHARED_CELLS", 0),
+        ):
+            assert build(threads=threads) == expected
+
+
 @pytest.mark.parametrize("name", BUILDERS)
 @given(data=strategies.datasets())
 @settings(max_examples=50)
@@ -104,20 +133,21 @@ def test_every_value_lies_in_its_bin(values, compiled):
 def test_bins_interpreted_equal_bins_compiled(name):
     data = noisy(600)
     build = partial(BUILDERS[name], data, max_depth=2)
-    with _jit.forced(compiled=False), mock.patch.object(job.Job, "_suits_bins", lambda *_: True):
+    with _jit.forced(compiled=False), binning_from(0):
         assert build() == both_ways(build)[1]
 
 
-def test_with_signal_few_cells_are_opened():
-    X = np.random.default_rng(0).normal(size=(20_000, 10))
+def test_with_signal_few_cells_are_opened_and_larger_children_are_not_tallied():
+    X = np.random.default_rng(0).normal(size=(6000, 5))
     with (
-        _jit.forced(compiled=True),
-        mock.patch.object(job, "sort_lines", wraps=job.sort_lines) as sort,
+        _jit.forced(compiled=False),
+        binning_from(0),
+        mock.patch.object(shortlist, "sort_values", wraps=shortlist.sort_values) as sort,
+        mock.patch.object(shortlist, "tally_rows", wraps=shortlist.tally_rows) as tally,
     ):
         pt.cart(pt.dataset(X, X[:, 0] + X[:, 1] > 0), max_depth=2)
-    assert (
-        0 < sum(len(call.args[0]) * len(call.args[1]) for call in sort.call_args_list) < X.size / 20
-    )
+    assert (sort.call_count, tally.call_count) == (3, 1)
+    assert sum(len(call.args[1]) for call in sort.call_args_list) < X.size / 10
 
 
 @pytest.mark.parametrize(("builder", "work"), [(pt.cart, "bin_table"), (pt.id3, "sort_table")])

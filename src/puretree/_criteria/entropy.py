@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from puretree._arrays import INDEX, Floats
+from puretree._arrays import Floats
 from puretree._criteria.measures import entropies
 from puretree._jit import with_kernel_methods
 from puretree._tree.table import NodeTable
 
 _BITS = 1 / math.log(2)
-_WHOLE = np.arange(2.0**17)
+_TABULATED = 2**17 - 1
+_WHOLE = np.arange(_TABULATED + 1.0)
 _TERMS = _WHOLE * np.log(np.maximum(_WHOLE, 1.0)) * _BITS
 
 
@@ -32,8 +33,8 @@ class Entropy(NamedTuple):
         return 0.0, 1.0, 1.0
 
     def term(self, total: float) -> float:
-        whole = int(min(total, float(INDEX))) & INDEX
-        if whole == total and whole < len(self.whole_terms):
+        whole = int(min(total, _TABULATED)) & _TABULATED
+        if abs(whole - total) <= 0:  # Quicker than ==, which must mind NaN.
             return self.whole_terms[whole]  # type: ignore[no-any-return]
         return total * math.log(total) * _BITS if total > 0 else 0.0
 

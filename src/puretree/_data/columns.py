@@ -44,7 +44,8 @@ def read_column(name: str, vector: Vector) -> Column:
     if isinstance(vector, np.ndarray):
         return _read_array(name, vector, None)
     dtype = vector.dtype
-    if _is_numpy_number(dtype) or dtype.is_temporal():
+    is_flags = type(dtype).__name__ == "Boolean" and not vector.null_count()
+    if _is_numpy_number(dtype) or dtype.is_temporal() or is_flags:
         return _read_array(name, vector.to_numpy(), zone_name(getattr(dtype, "time_zone", None)))
     if _is_coded(vector):
         return _read_coded(name, vector)

@@ -1,7 +1,7 @@
 """From the parts that were grown to the tree's table."""
 
-from collections.abc import Callable
-from typing import Any
+import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,59 +14,71 @@ from puretree._jit import kernel, worth_compiling
 from puretree._tree.estimates import estimated
 from puretree._tree.schema import Schema
 from puretree._tree.table import (
+    DEVIANCE,
     DISCRETE,
     LEAF,
+    MEAN,
     NO_FEATURE,
+    SSE,
     SUBSETS,
     THRESHOLD,
+    WEIGHT,
     NodeTable,
 )
+
+
+class _Columns(NamedTuple):
+    """What is copied from the records, in pre-order. A split's kind is not known yet."""
+
+    order: SmallInts  # Each node's record.
+    ends: SmallInts
+    features: SmallInts
+    thresholds: Floats
+    gaps: Floats
+    missing: SmallInts
+    moments: Floats
+    medians: Floats
 
 
 def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable:
     """Join parts, of which the first is the root alone, and number their nodes in pre-order."""
     (records, counts, levels), latest = _joined(parts)
-    order, ends, numbers, stack = np.empty((4, len(records)), np.int32)
-    count = kernel(_pre_order, worth_compiling(len(records)))(
-        records, latest, order, ends, numbers, stack
+    count, numbers = len(records) - len(parts) + 1, np.empty(len(records), np.int32)
+    moments = 0 if not settings.is_regression else 3 + (settings.criterion != "squared_error")
+    out = _Columns(
+        order=np.empty(count, np.int32),
+        ends=np.empty(count, np.int32),
+        features=np.empty(count, np.int32),
+        thresholds=np.empty(count),
+        gaps=np.empty((count, 2)),
+        missing=np.empty(count, np.int32),
+        moments=np.empty((count, moments)),
+        medians=np.empty(count),
     )
-    order, ends = order[:count], ends[:count].copy()
-
-    def column(name: str) -> NDArray[Any]:
-        return records[name][order]
-
-    is_leaf, is_binary = ends == np.arange(1, count + 1), settings.policy.is_binary
-    features = np.where(is_leaf, np.int32(NO_FEATURE), column("feature"))
-    level_counts = np.array([*(len(x.levels) for x in schema.features), 0])[features]
-    kinds = np.where(level_counts, SUBSETS if is_binary else DISCRETE, THRESHOLD).astype(np.int8)
-    kinds[is_leaf] = LEAF
-    cuts = np.where(is_leaf, np.inf, column("threshold"))
-    gaps = np.stack([column("below"), column("above")], axis=1)
-    gaps[(kinds != THRESHOLD) | (cuts == np.inf)] = np.nan
-
-    def child(nodes: Ints, branches: Ints) -> SmallInts:
-        return numbers[latest[records["first_child"][order[nodes]] + branches]]  # type: ignore[no-any-return]
-
-    missing, sides = np.arange(count, dtype=np.int32), column("missing")
-    sided = np.flatnonzero(~is_leaf & (sides != NONE))
-    missing[sided] = child(sided, sides[sided])
+    kernel(_pre_order, worth_compiling(4 * count))(records, latest, numbers, out)
+    level_counts = np.array([len(x.levels) for x in schema.features], np.int64)
+    by_levels = SUBSETS if settings.policy.is_binary else DISCRETE
+    kinds = np.append(np.where(level_counts, by_levels, THRESHOLD), LEAF).astype(np.int8)[
+        out.features
+    ]
+    of_levels = np.flatnonzero(kinds == by_levels)
     levels[:, 0] = numbers[levels[:, 0]]
-    nodes, codes, branches = _all_levels(levels, kinds, cuts, level_counts)
-    moments = _moments(column, settings) if settings.is_regression else np.empty((count, 0))
+    nodes, codes, branches = _all_levels(levels, of_levels, kinds, out, level_counts)
+    out.thresholds[of_levels] = out.gaps[of_levels] = np.nan
     table = NodeTable(
-        ends=ends,
+        ends=out.ends,
         kinds=kinds,
-        features=features,
-        thresholds=np.where(level_counts, np.nan, cuts),
-        gaps=gaps,
-        missing=missing,
-        counts=counts[order],
-        moments=moments,
-        predictions=column("median"),
+        features=out.features,
+        thresholds=out.thresholds,
+        gaps=out.gaps,
+        missing=out.missing,
+        counts=counts.take(out.order, axis=0),
+        moments=out.moments,
+        predictions=out.medians,
         probabilities=np.empty((count, 0)),
         level_nodes=nodes,
         levels=codes,
-        level_children=child(nodes, branches),
+        level_children=numbers[latest[records["first_child"][out.order[nodes]] + branches]],
         level_places=_places(nodes, branches),
     )
     return estimated(table, schema)
@@ -88,41 +100,53 @@ def _joined(parts: list[Part]) -> tuple[Nodes, Ints]:
     return Nodes(records, np.concatenate([part.nodes.counts for part in parts]), levels), latest
 
 
-def _pre_order(
-    records: NDArray[Node],
-    latest: Ints,
-    order: SmallInts,
-    ends: SmallInts,
-    numbers: SmallInts,
-    stack: SmallInts,
-) -> int:
-    """List the records in pre-order, with their numbers and ends, and count them. A kernel."""
-    stack[0], pending, count = latest[0], 1, 0
-    while pending:
+def _pre_order(records: NDArray[Node], latest: Ints, numbers: SmallInts, out: _Columns) -> None:
+    """Give each record its number, and fill the columns. A kernel."""
+    stack, pending = out.ends, 1  # Until the ends are written.
+    stack[0] = latest[0]
+    for number in range(len(out.order)):
         pending -= 1
-        order[count] = place = stack[pending]
-        numbers[place], count = count, count + 1
-        for branch in range(records[place]["arity"] - 1, -1, -1):
-            stack[pending] = latest[records[place]["first_child"] + branch]
+        out.order[number] = place = stack[pending]
+        numbers[place], node = number, records[place]
+        _copy_node(node, number, out)
+        for branch in range(node["arity"] - 1, -1, -1):
+            stack[pending] = latest[node["first_child"] + branch]
             pending += 1
-    for number in range(count - 1, -1, -1):
-        node = records[order[number]]
-        ends[number] = number + 1
-        if node["arity"]:
-            ends[number] = ends[numbers[latest[node["first_child"] + node["arity"] - 1]]]
-    return count
+    for number in range(len(out.order) - 1, -1, -1):
+        out.ends[number], out.missing[number] = number + 1, number
+        if out.features[number] != NO_FEATURE:
+            node = records[out.order[number]]
+            out.ends[number] = out.ends[numbers[latest[node["first_child"] + node["arity"] - 1]]]
+            if node["missing"] != NONE:
+                out.missing[number] = numbers[latest[node["first_child"] + node["missing"]]]
 
 
-def _all_levels(listed: SmallInts, kinds: NDArray[np.int8], cuts: Floats, sizes: Ints) -> SmallInts:
-    """Return the lines of nodes, levels and branches, sorted.
+def _copy_node(node: Node, number: int, out: _Columns) -> None:
+    out.features[number] = node["feature"] if node["arity"] else NO_FEATURE
+    out.thresholds[number] = threshold = node["threshold"] if node["arity"] else math.inf
+    out.gaps[number, 0] = node["below"] if threshold < math.inf else math.nan
+    out.gaps[number, 1] = node["above"] if threshold < math.inf else math.nan
+    out.medians[number], moments = node["median"], out.moments[number]
+    if len(moments):
+        moments[WEIGHT], moments[SSE] = node["weight"], node["sse"]
+        moments[MEAN] = node["lowest"] + node["rise"]
+    if len(moments) > DEVIANCE:
+        moments[DEVIANCE] = node["risk"]
+
+
+def _all_levels(
+    listed: SmallInts, splits: Ints, kinds: NDArray[np.int8], out: _Columns, level_counts: Ints
+) -> SmallInts:
+    """Return the lines of nodes, levels and branches for the `splits` of levels, sorted.
 
     The kernels list those of subsets. A discrete split has every level, and so does a cut through
     ordered levels.
     """
-    whole = np.flatnonzero((kinds == DISCRETE) | ((kinds == SUBSETS) & ~np.isnan(cuts)))
-    nodes = whole.repeat(sizes[whole])
-    codes = np.arange(len(nodes)) - offsets(sizes[whole])[:-1].repeat(sizes[whole])
-    branches = np.where(kinds[nodes] == DISCRETE, codes, codes > cuts[nodes])
+    whole = splits[(kinds[splits] == DISCRETE) | ~np.isnan(out.thresholds[splits])]
+    sizes = level_counts[out.features[whole]]
+    nodes = whole.repeat(sizes)
+    codes = np.arange(len(nodes)) - offsets(sizes)[:-1].repeat(sizes)
+    branches = np.where(kinds[nodes] == DISCRETE, codes, codes > out.thresholds[nodes])
     lines = np.concatenate([listed.T, [nodes, codes, branches]], axis=1).astype(np.int32)
     return np.ascontiguousarray(lines[:, np.argsort(lines[0], kind="stable")])
 
@@ -131,10 +155,3 @@ def _places(nodes: SmallInts, branches: SmallInts) -> SmallInts:
     places = np.empty(len(nodes), np.int32)
     places[np.lexsort((branches, nodes))] = np.arange(len(nodes)) - nodes.searchsorted(nodes)
     return places
-
-
-def _moments(column: Callable[[str], Floats], settings: Settings) -> Floats:
-    columns = [column("weight"), column("lowest") + column("rise"), column("sse")]
-    if settings.criterion != "squared_error":
-        columns.append(column("risk"))
-    return np.stack(columns, axis=1)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import INDEX, Floats
+from puretree._arrays import Floats, SmallInts
 from puretree._grow.kernels.bins import BINS, MISSING_BIN, Bins
-from puretree._jit import kernel, worth_compiling
+from puretree._jit import hot, kernel, worth_compiling
 
 _SAMPLE = 8 * BINS
 _CELLS_AT_ONCE = 1 << 21  # Ctrl-C is noticed between parts.
 _ROWS_AT_ONCE = 2048
-_GRID = 2047
+_FINEST_GRID = 8192
 
 
 def bin_table(cells: Floats) -> Bins:
@@ -46,7 +46,11 @@ def binned(cells: Floats, edges: Floats) -> Bins:
     is_single[:, MISSING_BIN] = True
     bins = Bins(np.empty((rows, features), np.uint8), edges, is_single)
     assign, together = kernel(_assign_bins, worth_compiling(cells.size)), _CELLS_AT_ONCE // features
-    grids = _Grids(np.empty((features, _GRID + 2), np.uint8), np.empty((features, 3)))
+    grids = _Grids(
+        np.empty((features, min(rows // 8 + 2, _FINEST_GRID)), np.uint8),
+        np.empty((features, 3)),
+        np.empty(_ROWS_AT_ONCE, np.int32),
+    )
     for start in range(0, rows, together + 1):
         assign(cells, bins, grids, start, min(start + together + 1, rows))
     return bins
@@ -57,8 +61,10 @@ class _Grids(NamedTuple):
 
     first_bins: NDArray[np.uint8]  # How many edges lie in the cells before each.
     layouts: Floats  # Its origin, its cells to a unit, and the first step of a search in one.
+    cells: SmallInts  # Scratch.
 
 
+@hot
 def _assign_bins(cells: Floats, bins: Bins, grids: _Grids, start: int, end: int) -> None:
     """Find the bins of some rows. A kernel."""
     for feature in range(0 if start else len(cells)):
@@ -69,32 +75,35 @@ def _assign_bins(cells: Floats, bins: Bins, grids: _Grids, start: int, end: int)
             values, edges = cells[feature, first:], bins.edges[feature]
             first_bins, layout = grids.first_bins[feature], grids.layouts[feature]
             origin, scale, first_step = layout[0], layout[1], int(layout[2])
+            for row in range(len(codes)):  # In a loop of its own, this is vectorised.
+                grids.cells[row] = _cell(values[row], origin, scale, len(first_bins) - 1)
             for row in range(len(codes)):
-                value, step = values[row], first_step
-                code = int(first_bins[_cell(value, origin, scale)])
+                value, code = values[row], int(first_bins[grids.cells[row]])
+                step = first_step if value > edges[code] else 0
                 while step:
-                    code += step * (value > edges[min(code + step - 1, MISSING_BIN) & INDEX])
+                    code += step * (value > edges[min(code + step - 1, MISSING_BIN)])
                     step >>= 1
                 codes[row, feature] = MISSING_BIN if math.isnan(value) else code
 
 
 def _lay_grid(edges: Floats, first_bins: NDArray[np.uint8], layout: Floats) -> None:
-    count = 0
+    count, last = 0, len(first_bins) - 1
     while edges[count] < math.inf:
         count += 1
     origin = edges[0] if count and edges[0] > -math.inf else 0.0
-    scale = _GRID / max(edges[count - 1] / 2 - origin / 2, 1e-290) if count else 0.0
+    scale = last / max(edges[count - 1] / 2 - origin / 2, 1e-290) if count else 0.0
     passed, step = 0, 1
-    for cell in range(_GRID + 1):
+    for cell in range(last + 1):
         first_bins[cell] = before = passed
-        while passed < count and _cell(edges[passed], origin, scale) <= cell:
+        while passed < count and _cell(edges[passed], origin, scale, last) <= cell:
             passed += 1
         while 2 * step <= passed - before:
             step *= 2
     layout[0], layout[1], layout[2] = origin, scale, step
 
 
-def _cell(value: float, origin: float, scale: float) -> int:
+def _cell(value: float, origin: float, scale: float, last: int) -> int:
     """Return a value's cell, which never falls as the value rises; 0 for NaN."""
     place = (float(value) / 2 - float(origin) / 2) * float(scale)
-    return int(min(place, float(_GRID)) if place > 0 else 0.0) & INDEX
+    place = place if place > 0 else 0.0
+    return int(place if place < last else float(last))

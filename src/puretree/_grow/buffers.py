@@ -1,35 +1,42 @@
 """Allocating what the kernels fill."""
 
 import threading
-from functools import cached_property
 
 import numpy as np
 
-from puretree._arrays import Ints
-from puretree._grow.kernels.bins import BINS, Tallies
-from puretree._grow.kernels.layout import LEVELS, NODE, Lines, Nodes, Rows, Rules, Scratch
-from puretree._grow.kernels.shortlist import Shortlist
+from puretree._grow.kernels.bins import BINS, Binning, Bins, Limits, Tallies
+from puretree._grow.kernels.layout import LEVELS, NODE, Lines, Nodes, Rows, Rules, Scratch, Sorted
 from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE
+from puretree._grow.presort import bits_of, new_sort_buffers
 
 _MOST_COUNTS = 1 << 22  # Of class weights in one part of a tree.
-_NO_INTS, _NO_FLOATS = np.empty(0, np.int64), np.empty(0)
+_ENOUGH_OPENED = 400_000  # A shortlist holds this many cells, or two for each row of the table.
+_NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0), np.bool_))
 
 
 class ThreadBuffers(threading.local):
     """What each thread keeps from step to step, because fresh memory is slow to touch."""
 
-    def __init__(self, rules: Rules, rows: int, opened: int) -> None:
-        self.rules, self.opened = rules, opened
-        self.scratch = new_scratch(rules, rows)
-        self.records = np.zeros(0, NODE)
-
-    @cached_property
-    def tallies(self) -> Tallies:
-        return new_tallies(self.rules)
-
-    @cached_property
-    def shortlist(self) -> Shortlist:
-        return new_shortlist(self.rules, most_closed_rows(self.rules) + self.opened)
+    def __init__(self, rules: Rules, rows: int, limits: Limits, bins: Bins | None, held: int):
+        """`bins` is None if nodes are never searched through them; `held` is how many tallies."""
+        features, room = len(rules.cells), 0
+        if bins is not None:
+            opened = min(int(limits.most_opened * rows * features), max(2 * rows, _ENOUGH_OPENED))
+            room = most_closed_rows(rules) + opened + features
+            room = max(room, limits.most_sorted * features)
+        self.rules, self.records = rules, np.zeros(0, NODE)
+        self.scratch, self.binning = new_scratch(rules, rows, room), None
+        if rules.policy.is_binary:
+            tallies = new_tallies(rules, features if bins else 0)
+            self.binning = Binning(
+                limits=limits,
+                bins=bins or _NO_BINS,
+                tallies=tallies,
+                held=np.empty((held, tallies.sums.size)),
+                every_feature=np.arange(features),
+                bits=bits_of(rules.cells),
+                sorting=new_sort_buffers(room),
+            )
 
     def lend_nodes(self, splits: int, rows: int) -> Nodes:
         """Make room for about `splits` splits of `rows` rows, and always for one."""
@@ -51,21 +58,8 @@ def new_rows(size: int) -> Rows:
     return Rows(np.empty(size, np.int32), np.empty(size), np.empty(size))
 
 
-def new_lines(rules: Rules, rows: Rows, entries: Ints | None = None) -> Lines:
-    """Make the lines of all of `rows`, from a matrix of their entries if there is one yet."""
-    size = len(rows.ids)
-    flat = np.empty(size * len(rules.cells), np.int64) if entries is None else entries.reshape(-1)
-    return Lines(
-        entries=flat,
-        stride=size,
-        bounds=_NO_INTS,
-        ids=rows.ids,
-        weights=rows.weights,
-        amounts=np.empty(size),
-        slots=np.empty(size, np.uint16),
-        values=_NO_FLOATS,
-        sides=np.empty(len(flat), np.int8),
-    )
+def new_order(rules: Rules, size: int) -> Sorted:
+    return Sorted(np.empty(size * len(rules.cells), np.int64), size, 0)
 
 
 def tally_width(rules: Rules) -> int:
@@ -77,23 +71,23 @@ def most_closed_rows(rules: Rules) -> int:
     return len(rules.cells) * (BINS * max(rules.classes, 1) + 1)
 
 
-def new_shortlist(rules: Rules, size: int) -> Shortlist:
-    lines = Lines(
+def _new_room(rules: Rules, rows: int, size: int) -> Lines:
+    """Make room for a shortlist of `size`, and for what the lines of `rows` rows borrow."""
+    return Lines(
         entries=np.empty(size, np.int64),
         stride=0,
         bounds=np.empty(len(rules.cells) + 2, np.int64),
         ids=np.empty(size, np.int32),
         weights=np.empty(size),
-        amounts=np.empty(size),
-        slots=np.empty(size, np.uint16),
+        amounts=np.empty(max(size, rows)),
+        slots=np.empty(max(size, rows), np.uint16),
+        features=np.empty(size, np.int32),
         values=np.empty(size),
-        sides=np.empty(size, np.int8),
+        sides=np.empty(max(size, rows * len(rules.cells)), np.int8),
     )
-    return Shortlist(lines, np.empty(size, np.int32))
 
 
-def new_tallies(rules: Rules) -> Tallies:
-    features = len(rules.cells)
+def new_tallies(rules: Rules, features: int) -> Tallies:
     sums, running = np.zeros((2, features, BINS, tally_width(rules)))
     return Tallies(
         sums,
@@ -104,10 +98,10 @@ def new_tallies(rules: Rules) -> Tallies:
     )
 
 
-def new_scratch(rules: Rules, rows: int) -> Scratch:
-    """Make buffers for nodes of up to `rows` rows. Memory that is never touched costs nothing."""
+def new_scratch(rules: Rules, rows: int, room: int = 0) -> Scratch:
+    """Make buffers for nodes of `rows` rows and shortlists of `room`. Untouched memory is free."""
     features, levels = len(rules.cells), max(int(rules.level_counts.max()), 2) + 4
-    spare = np.empty(rows + features + BINS * tally_width(rules), np.int64)
+    spare = np.empty(max(rows, room, features), np.int64)
     return Scratch(
         gains=np.empty(features),
         informations=np.zeros(features),
@@ -122,4 +116,6 @@ def new_scratch(rules: Rules, rows: int) -> Scratch:
         branches=np.empty(rows, np.int32),
         spare=spare,
         spare_floats=spare.view(np.float64),
+        spare_ids=spare.view(np.int32),
+        room=_new_room(rules, rows, room),
     )

@@ -13,7 +13,7 @@ import numpy as np
 from puretree._data.dataset import Dataset, arrays_of, require_rows, target_classes, target_numbers
 from puretree._grow.assembly import assemble
 from puretree._grow.job import Job, OpenNode, Part
-from puretree._grow.kernels.partition import row_count
+from puretree._grow.kernels.layout import row_count
 from puretree._grow.review import review
 from puretree._grow.settings import Settings, rules_for, tree_schema
 from puretree._progress import progress_bar

@@ -5,29 +5,40 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from puretree._arrays import INDEX, Floats, Ints
+from puretree._arrays import MAX_INT32, Floats, Ints
+from puretree._data.columns import are_multiples
 from puretree._data.dataset import Dataset, prepared, row_ids
 from puretree._grow import buffers
 from puretree._grow.binning import bin_table
+from puretree._grow.kernels.bins import Limits, suits_bins
 from puretree._grow.kernels.children import start_root
 from puretree._grow.kernels.growth import grow_nodes
-from puretree._grow.kernels.layout import NODE, NONE, Lines, Nodes, Rows, Rules
-from puretree._grow.kernels.partition import gather_rows, row_count
+from puretree._grow.kernels.layout import (
+    NODE,
+    ROW,
+    SORTED,
+    TO_BE_SORTED,
+    Nodes,
+    Rows,
+    Rules,
+    Sorted,
+    row_count,
+)
+from puretree._grow.kernels.partition import gather_rows
 from puretree._grow.kernels.sampling import mix
-from puretree._grow.kernels.shortlist import Shortlist, group_by_feature, shortlist_node
 from puretree._grow.kernels.sorting import select_entries
 from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE
 from puretree._grow.presort import sort_lines, sort_table
 from puretree._jit import kernel, worth_compiling
 
-# Sorting pays for itself over many levels of a subtree, so bins serve smaller nodes near the end.
-BINNED_CELLS, BINNED_CELLS_NEAR_THE_END = 80_000, 10_000
-# A forest's trees share one sort of the table, and its threads need steps that are few and long.
-BINNED_CELLS_IN_A_FOREST = 4_000_000
-MOST_OPENED = 0.2  # Of a node's cells. With more in opened bins, sorting them all is quicker.
-MOST_BINNED_CLASSES = 16  # Past this, a feature's tallies outgrow the cache.
+_BINNED_ROWS, _BINNED_ROWS_NEAR_THE_END = 800, 200  # For each column of the tallies.
+_BINNED_CELLS_IN_A_FOREST = 4_000_000  # Its trees share one sort of the table.
+_MOST_OPENED = 0.2  # Of a node's cells. With more in opened bins, sorting them all is quicker.
+_MOST_BINNED_CLASSES = 16  # Past this, a feature's tallies outgrow the cache.
+_MOST_SORTED_ROWS = 8192  # A larger node is sorted between steps, and its lines are kept.
 _CELLS_IN_A_STEP = 8_000_000  # Ctrl-C is noticed between steps.
 _INTERPRETED_CELLS_IN_A_STEP = 30_000
+_NO_ORDER = Sorted(np.empty(0, np.int64), 0, 0)
 
 
 @attrs.define(eq=False)
@@ -43,7 +54,8 @@ class OpenNode(NamedTuple):
     part: Part
     place: int
     rows: Rows
-    lines: Lines | None  # None until its rows are sorted.
+    order: Sorted | None = None  # None until its rows are sorted.
+    tallies: Floats | None = None  # Its flat sums, if they are known already.
 
     @property
     def record(self) -> np.void:
@@ -55,19 +67,42 @@ class Job:
 
     def __init__(self, data: Dataset, rules: Rules, targets: Floats, *, is_brief: bool) -> None:
         """`is_brief` says that few nodes will be split."""
-        self.data, self.rules, self.is_brief = data, rules, is_brief
+        self.data, self.rules = data, rules
         self.rows = self._training_rows(targets)
         self.size = len(self.rows.ids)
         self.copies_rows = not rules.policy.is_binary and any(
             feature.has_missing for feature in data.schema.features
         )
-        self.may_bin = rules.policy.is_binary and rules.classes <= MOST_BINNED_CLASSES
         levels = min(self.size.bit_length(), rules.max_depth + 1)
         self.account = type(rules.criterion), type(rules.policy)
         self.compiled = worth_compiling(
             2 * self._loop_steps(self.size), repeats=(levels + 1) // 2, account=self.account
         )
-        self.buffers = buffers.ThreadBuffers(rules, self.size, self._most_opened(self.size))
+        self.limits = self._limits(is_brief=is_brief)
+        self.is_binned = suits_bins(rules, self.limits, new_root(rules, self.size, 0).records[0])
+        bins = prepared(data, bin_table) if self.is_binned else None
+        held = self.size.bit_length() + 1 if self.is_binned and self._subtracts_exactly() else 0
+        self.buffers = buffers.ThreadBuffers(rules, self.size, self.limits, bins, held)
+
+    def _limits(self, *, is_brief: bool) -> Limits:
+        rules, width = self.rules, buffers.tally_width(self.rules)
+        usual, near_the_end = width * _BINNED_ROWS, width * _BINNED_ROWS_NEAR_THE_END
+        if not (self.compiled and rules.policy.is_binary and rules.classes <= _MOST_BINNED_CLASSES):
+            usual = near_the_end = MAX_INT32
+        elif is_brief:
+            usual = near_the_end
+        elif rules.max_features < len(rules.cells) and self.size * len(rules.cells) < (
+            _BINNED_CELLS_IN_A_FOREST
+        ):
+            usual = MAX_INT32
+        return Limits(usual, near_the_end, min(_MOST_SORTED_ROWS, self.size), _MOST_OPENED)
+
+    def _subtracts_exactly(self) -> bool:
+        """Say whether a node's tallies less one child's are the other's, to the last digit."""
+        rules, weights = self.rules, self.rows.weights
+        if not rules.classes or rules.max_features < len(rules.cells):
+            return False
+        return bool(are_multiples(weights, 1, 1) and weights.sum() < 2**53)
 
     def _training_rows(self, targets: Floats) -> Rows:
         weights, ids = self.data.weights, row_ids(self.data).astype(np.int32)
@@ -75,7 +110,7 @@ class Job:
             return Rows(ids, targets.astype(np.float64), weights.copy())
         kept = np.flatnonzero(weights).astype(np.int32)
         if not self.rules.classes:  # In order, a node's targets give its range and its median.
-            kept = kept[sort_lines(targets[None], kept, worth_compiling(len(kept)))[0] & INDEX]
+            kept = kept[sort_lines(targets[None], kept, worth_compiling(len(kept)))[0] & ROW]
         return Rows(ids[kept], targets[kept].astype(np.float64, copy=False), weights[kept])
 
     def _loop_steps(self, rows: int) -> int:
@@ -87,10 +122,9 @@ class Job:
         return steps
 
     def root(self, seed: int) -> OpenNode:
-        nodes = new_root(self.rules, seed)
-        nodes.records["end"] = self.size
+        nodes = new_root(self.rules, self.size, seed)
         kernel(start_root, self.compiled)(self.rules, self.rows, nodes)
-        return OpenNode(Part(nodes), 0, self.rows, None)
+        return OpenNode(Part(nodes), 0, self.rows)
 
     def expand(self, node: OpenNode, *, deeply: bool) -> tuple[Part, list[OpenNode]]:
         """Split a node, and if `deeply` those below it for a while. Return those left open."""
@@ -98,13 +132,6 @@ class Job:
         if not self.compiled and node.place:
             steps = self._loop_steps(size) + _INTERPRETED_CELLS_IN_A_STEP * deeply
             self.compiled = worth_compiling(steps, account=self.account)
-        if node.lines is None and self._suits_bins(size, int(node.record["depth"])):
-            nodes = self._nodes_below(node, 1)
-            if (lines := self._shortlist(node.rows, nodes)) is not None:
-                part, still_open = self._grow(node, node.rows, lines, nodes, 0)
-                # If its sample of features has no split, the others must be searched too.
-                if len(part.nodes.records) > 1 or self.rules.max_features == len(self.rules.cells):
-                    return part, still_open
         cells = _CELLS_IN_A_STEP if self.compiled else _INTERPRETED_CELLS_IN_A_STEP
         budget = cells // len(self.rules.cells) if deeply else 0
         levels_left = min(self.rules.max_depth - int(node.record["depth"]), 31)
@@ -113,93 +140,78 @@ class Job:
             budget // 4 + 1,
             self.rules.max_arity**levels_left,
         )
-        nodes = self._nodes_below(node, splits)
-        return self._grow(node, *self._sorted(node, nodes, budget), nodes, budget)
-
-    def _suits_bins(self, rows: int, depth: int) -> bool:
-        is_near_the_end = self.is_brief or self.rules.max_depth - depth <= 3
-        least = BINNED_CELLS_NEAR_THE_END if is_near_the_end else BINNED_CELLS
-        features = len(self.rules.cells)
-        if self.rules.max_features < features and not is_near_the_end:
-            least = BINNED_CELLS_IN_A_FOREST
-        return self.compiled and self.may_bin and rows * features >= least and rows >= least // 32
-
-    def _most_opened(self, rows: int) -> int:
-        return int(MOST_OPENED * rows * len(self.rules.cells))
-
-    def _nodes_below(self, node: OpenNode, splits: int) -> Nodes:
-        nodes = self.buffers.lend_nodes(splits, row_count(node.record))
+        nodes = self.buffers.lend_nodes(splits, size)
         nodes.records[0], nodes.counts[0] = node.record, node.part.nodes.counts[node.place]
-        return nodes
+        record = nodes.records[0]
+        if node.order or record["order"] == TO_BE_SORTED or not self._suits_bins(record):
+            return self._grow(node, *self._sorted(node, nodes, budget), nodes, budget)
+        if node.tallies is not None and self.buffers.binning:
+            self.buffers.binning.held[0], record["held"] = node.tallies, 1
+        part, still_open = self._grow(node, node.rows, None, nodes, budget)
+        if still_open and not still_open[0].place:  # Bins did not do, so it is to be sorted.
+            node.record["order"] = TO_BE_SORTED
+            return self.expand(node, deeply=deeply)
+        return part, still_open
 
-    def _shortlist(self, rows: Rows, nodes: Nodes) -> Lines | None:
-        """Return the lines of node 0's shortlist; None if too many of its bins are opened."""
-        rules, own, bins = self.rules, self.buffers, prepared(self.data, bin_table)
-        room = buffers.most_closed_rows(rules) + self._most_opened(row_count(nodes.records[0]))
-        out = Shortlist(own.shortlist.lines, own.shortlist.features[:room])
-        count = kernel(shortlist_node, self.compiled)(
-            rules, rows, nodes, own.scratch, bins, own.tallies, out
-        )
-        return None if count == NONE else sort_shortlist(out, count, self.compiled)
+    def _suits_bins(self, record: np.void) -> bool:
+        return self.is_binned and suits_bins(self.rules, self.limits, record)
 
-    def _sorted(self, node: OpenNode, nodes: Nodes, budget: int) -> tuple[Rows, Lines]:
+    def _sorted(self, node: OpenNode, nodes: Nodes, budget: int) -> tuple[Rows, Sorted]:
         """Return sorted lines for node 0 of `nodes`, moving it to arrays of its own if need be."""
-        rules, record, rows, lines = self.rules, nodes.records[0], node.rows, node.lines
+        rules, record, rows, order = self.rules, nodes.records[0], node.rows, node.order
         size = row_count(record)
-        if lines is None:
+        if order is None:
             rows = Rows(*(column[record["start"] : record["end"]] for column in rows))  # type: ignore[arg-type]
-            lines = buffers.new_lines(rules, rows, self._sort(rows))
+            order = Sorted(self._sort(rows).reshape(-1), size, 0)
             record["start"], record["end"] = 0, size
-        record["free"] = len(rows.ids)
+        record["free"], record["order"] = len(rows.ids), SORTED
         # Shared rows are copied into each child, which takes free room that no other node uses.
         if not self.copies_rows and size == record["end"] - record["start"]:
-            return rows, lines
-        roomy_rows = buffers.new_rows(size + (min(8 * size, budget) if budget > size else 0))
-        roomy_lines, record["free"] = buffers.new_lines(rules, roomy_rows), 0
-        kernel(_gather_first, self.compiled)(rules, nodes, rows, lines, roomy_rows, roomy_lines)
-        return roomy_rows, roomy_lines
+            return rows, order
+        room = size + (min(8 * size, budget) if budget > size else 0)
+        roomy_rows, roomy_order = buffers.new_rows(room), buffers.new_order(rules, room)
+        record["free"] = 0
+        kernel(_gather_first, self.compiled)(rules, nodes, rows, order, roomy_rows, roomy_order)
+        return roomy_rows, roomy_order
 
     def _sort(self, rows: Rows) -> Ints:
         """Sort some rows or, for a root that bins do not suit, pick them from the sorted table."""
         cells, size = self.rules.cells, len(rows.ids)
-        if size == self.size and not self._suits_bins(size, 0) and 4 * size >= cells.shape[1]:
-            places = np.full(cells.shape[1], NONE, np.int32)
-            places[rows.ids] = np.arange(size)
-            if np.count_nonzero(places != NONE) == size:  # No row is repeated.
-                entries = np.empty((len(cells), size), np.int64)
-                table = prepared(self.data, sort_table)
-                kernel(select_entries, self.compiled)(table, places, entries)
-                return entries
-        return sort_lines(cells, rows.ids, self.compiled)
+        if size < self.size or self.is_binned:
+            return sort_lines(cells, rows.ids, self.compiled)
+        entries = np.empty((len(cells), size), np.int64)
+        places, copies = np.empty(cells.shape[1], np.int32), np.empty(size, np.int32)
+        select = kernel(select_entries, self.compiled or worth_compiling(cells.size))
+        select(prepared(self.data, sort_table), rows.ids, places, copies, entries)
+        return entries
 
     def _grow(
-        self, node: OpenNode, rows: Rows, lines: Lines, nodes: Nodes, budget: int
+        self, node: OpenNode, rows: Rows, order: Sorted | None, nodes: Nodes, budget: int
     ) -> tuple[Part, list[OpenNode]]:
-        stack = np.empty(len(nodes.records), np.int64)
+        own, stack = self.buffers, np.empty(len(nodes.records), np.int64)
         count, listed = kernel(grow_nodes, self.compiled)(
-            self.rules, rows, lines, nodes, self.buffers.scratch, stack, budget
+            self.rules, rows, order or _NO_ORDER, nodes, own.scratch, own.binning, stack, budget
         )
-        grown = self.buffers.copy_out(nodes, count, listed)
-        part, kept = Part(grown, node.part, node.place), lines if lines.stride else None
-        places = grown.records["is_open"].nonzero()[0].tolist()
-        return part, [OpenNode(part, place, rows, kept) for place in places]
+        part, still_open = Part(own.copy_out(nodes, count, listed), node.part, node.place), []
+        for place in part.nodes.records["is_open"].nonzero()[0].tolist():
+            record, tallies = part.nodes.records[place], None
+            if record["held"] and own.binning:
+                tallies, record["held"] = own.binning.held[record["held"] - 1].copy(), 0
+            if order is None and record["order"] == SORTED:  # Its lines were in the thread's room.
+                record["order"] = TO_BE_SORTED
+            still_open.append(OpenNode(part, place, rows, order, tallies))
+        return part, still_open
 
 
 def _gather_first(
-    rules: Rules, nodes: Nodes, rows: Rows, lines: Lines, new_rows: Rows, new_lines: Lines
+    rules: Rules, nodes: Nodes, rows: Rows, order: Sorted, new_rows: Rows, new_order: Sorted
 ) -> None:
-    gather_rows(rules, nodes.records[0], rows, lines, new_rows, new_lines)
+    gather_rows(rules, nodes.records[0], rows, order, new_rows, new_order)
 
 
-def new_root(rules: Rules, seed: int) -> Nodes:
-    """Return a root that has no rows and no summary yet."""
+def new_root(rules: Rules, rows: int, seed: int) -> Nodes:
+    """Return a root that has no summary yet."""
     records = np.zeros(1, NODE)
-    records["floor"], records["ceiling"] = -np.inf, np.inf
+    records["end"], records["floor"], records["ceiling"] = rows, -np.inf, np.inf
     records["seed"] = mix(int(seed) % (2**32 - 5), 0)
     return Nodes(records, np.zeros((1, rules.classes)), np.empty((0, 3), np.int32))
-
-
-def sort_shortlist(shortlist: Shortlist, count: int, compiled: bool) -> Lines:
-    values, ids = shortlist.lines.values[None], np.arange(count, dtype=np.int32)
-    kernel(group_by_feature, compiled)(sort_lines(values, ids, compiled)[0], shortlist)
-    return shortlist.lines

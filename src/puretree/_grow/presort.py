@@ -12,15 +12,24 @@ _CELLS_AT_ONCE = 1 << 21  # Ctrl-C is noticed between parts.
 def sort_lines(cells: Floats, ids: SmallInts, compiled: bool) -> Ints:
     """Return a line of entries for each line of `cells`. Row `i` is the cell at `ids[i]`."""
     entries = np.empty((len(cells), len(ids)), np.int64)
-    bits = cells.view(np.int64)
-    bits.flags.writeable = False  # One type, and so one compilation.
-    values, keys = np.empty((2, len(ids)), np.int64)
-    buffers = SortBuffers(values, keys, np.empty((DIGITS, 1 << MOST_DIGIT_BITS), np.int32))
+    bits, buffers = bits_of(cells), new_sort_buffers(len(ids))
     together = _CELLS_AT_ONCE // max(len(ids), 1) + 1
     for first in range(0, len(cells), together):
         some = slice(first, first + together)
-        kernel(sort_into_lines, compiled)(bits[some], ids, buffers, entries[some])
+        kernel(sort_into_lines, compiled)(bits[some], ids, buffers, entries[some].reshape(-1))
     return entries
+
+
+def bits_of(cells: Floats) -> Ints:
+    bits = cells.view(np.int64)
+    bits.flags.writeable = False  # One type, and so one compilation.
+    return bits
+
+
+def new_sort_buffers(size: int) -> SortBuffers:
+    values, keys = np.empty((2, size), np.int64)
+    counts = np.empty((DIGITS, 1 << MOST_DIGIT_BITS), np.int32)
+    return SortBuffers(values, values.view(np.float64), keys, counts)
 
 
 def sort_table(cells: Floats) -> Ints:

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from attrs import frozen
 
-from puretree._arrays import INDEX, Floats
+from puretree._arrays import MAX_INT32, Floats
 from puretree._criteria.criterion import CRITERIA, FOR_NUMBERS
 from puretree._errors import (
     BadTypeError,
@@ -104,7 +104,9 @@ def rules_for(settings: Settings, schema: Schema, cells: Floats, row_weight: flo
         max_listed=max(levels) if is_binary else 0,
         directions=directions,
         event=event,
-        max_depth=INDEX if settings.max_depth is None else int(min(settings.max_depth, INDEX)),
+        max_depth=MAX_INT32
+        if settings.max_depth is None
+        else int(min(settings.max_depth, MAX_INT32)),
         max_features=int(min(settings.max_features or len(features), len(features))),
         min_split=settings.split_weight,
         min_leaf=float(settings.policy.lenient(settings.min_leaf)),

@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from puretree._arrays import Floats, Ints
-from puretree._predict.routing import Block, Routes, step
-from puretree._tree.table import NO_FEATURE
+from puretree._jit import hot
+from puretree._predict.routing import Block, Routes, is_leaf, step
 from puretree._tree.tree import Tree, table_of
 
 _TOGETHER = 128  # Rows that walk a tree together, so that the innermost loops are vectorised.
@@ -98,13 +98,14 @@ def add_values(routes: Routes, paths: Paths, block: Block, walk: Walk) -> None:
         depth = paths.depths[node]
         if node:
             _enter(paths, walk, node, rows)
-        if routes.features[node] != NO_FEATURE:
+        if not is_leaf(routes, node):
             for row in range(rows):
                 walk.choices[depth, row] = step(routes, block, row, node)
         for done in range(depth, paths.depths[node + 1] - 1 if node + 1 < count else 0, -1):
             _leave(routes, paths, walk, done, rows)
 
 
+@hot
 def _enter(paths: Paths, walk: Walk, node: int, rows: int) -> None:
     depth, earlier, cover = paths.depths[node], paths.earlier[node], paths.covers[node]
     parent, share = walk.nodes[depth - 1], paths.shares[node]
@@ -132,8 +133,10 @@ def _enter(paths: Paths, walk: Walk, node: int, rows: int) -> None:
                 walk.sums[depth, column, point, row] = value * walk.products[depth, point, row]
 
 
+@hot
 def _leave(routes: Routes, paths: Paths, walk: Walk, depth: int, rows: int) -> None:
-    feature, earlier = routes.features[walk.nodes[depth - 1]], paths.earlier[walk.nodes[depth]]
+    feature = routes.tests[walk.nodes[depth - 1]]["feature"]
+    earlier = paths.earlier[walk.nodes[depth]]
     for column in range(len(paths.base)):
         for point in range(len(paths.points)):
             for row in range(rows):

@@ -10,7 +10,7 @@ from puretree._data.dataset import Dataset
 from puretree._data.matching import RowReader, match_table
 from puretree._data.tables import TableLike
 from puretree._jit import kernel, worth_compiling
-from puretree._predict.routing import Arrivals, Block, Routes, descend, spread
+from puretree._predict.routing import TOGETHER, Arrivals, Block, Routes, descend, spread
 from puretree._tree.forest import Forest, trees_of
 from puretree._tree.schema import Feature
 from puretree._tree.table import NodeTable
@@ -87,9 +87,8 @@ def stops_from(routes: Routes, block: Block, starts: Ints) -> Ints:
     compiled = worth_compiling(
         len(starts) * int((routes.ends[sample] - sample).sum()) / len(sample)
     )
-    kernel(descend, compiled)(
-        routes, block, np.empty(min(len(starts), BLOCK_ROWS), np.int64), starts
-    )
+    moving, reached = np.empty((2, TOGETHER), np.int64)
+    kernel(descend, compiled)(routes, block, moving, reached, starts)
     return starts
 
 

@@ -3,31 +3,39 @@
 import math
 from typing import NamedTuple
 
-from puretree._arrays import INDEX, Floats, Ints, SmallInts
-from puretree._tree.table import NO_FEATURE
+import numpy as np
+from numpy.typing import NDArray
 
+from puretree._arrays import MAX_INT32, Floats, Ints, SmallInts, prefetch
+from puretree._jit import hot
+
+TOGETHER = 256  # This many rows go down a tree side by side.
 _STRIDE = 4
-_TOGETHER = 128
+_FLOATS_IN_A_CACHE_LINE, _MOST_PREFETCHED = 8, 64
 
 
 class Routes(NamedTuple):
     """The columns of a `NodeTable` that route a row."""
 
     ends: SmallInts
-    features: SmallInts
-    thresholds: Floats
-    sides: SmallInts
+    tests: NDArray[np.void]
     missing: SmallInts
     level_bounds: Ints
     levels: SmallInts
     level_children: SmallInts
 
 
+def is_leaf(routes: Routes, node: int) -> bool:
+    return not routes.tests[node]["jump"]
+
+
 def child_of(routes: Routes, node: int, value: float) -> int:
     """Return the child that an encoded value goes to; `node` itself if it is a leaf, or blends."""
-    threshold = routes.thresholds[node]
+    test = routes.tests[node]
+    threshold = test["threshold"]
     if not (math.isnan(value) or math.isnan(threshold)):
-        return int(routes.sides[2 * node + (value > threshold) & INDEX])
+        # Arithmetic is quicker than a choice that the processor cannot predict.
+        return node + min(int(test["jump"]), 1 + MAX_INT32 * int(value > threshold))
     low = routes.level_bounds[node]
     count = routes.level_bounds[node + 1] - low
     while count > 1:  # A binary search of the node's levels.
@@ -46,36 +54,35 @@ class Block(NamedTuple):
 
 
 def step(routes: Routes, block: Block, row: int, node: int) -> int:
-    column = block.columns[routes.features[node] + 1 & INDEX] & INDEX
-    return child_of(routes, node, block.values[row, column]) & INDEX
+    column = block.columns[routes.tests[node]["feature"] + 1]
+    return child_of(routes, node, block.values[row, column])
 
 
-def descend(routes: Routes, block: Block, moving: Ints, stops: Ints) -> None:
+@hot
+def descend(routes: Routes, block: Block, moving: Ints, reached: Ints, stops: Ints) -> None:
     """Move each of `stops` down until it is at a leaf, or at a split that blends its row.
 
-    There is one for each row or, if the block has one row, for each tree. They take a step
-    each in turn, so that the processor can overlap their memory reads. `moving` is scratch.
+    There is one for each row or, if the block has one row, for each tree. They take a step each in
+    turn, so that the processor can overlap their memory reads. `moving` and `reached` are scratch.
     """
-    row_mask = INDEX if len(block.values) > 1 else 0
-    for start in range(0, len(stops), _TOGETHER):
-        count = min(_TOGETHER, len(stops) - start)
+    last_row, width = len(block.values) - 1, block.values.shape[1]
+    row_mask, prefetched = MAX_INT32 if last_row else 0, width if width <= _MOST_PREFETCHED else 0
+    for start in range(0, len(stops), TOGETHER):
+        count = min(TOGETHER, len(stops) - start)
         for place in range(count):
-            moving[place] = start + place
+            moving[place], reached[place] = start + place, stops[start + place]
+            for column in range(0, prefetched, _FLOATS_IN_A_CACHE_LINE):
+                prefetch(block.values, (min(start + place + TOGETHER, last_row), column))
         while count:
-            for _ in range(_STRIDE - 1):
+            for _ in range(_STRIDE):
                 for place in range(count):
-                    walker = moving[place] & INDEX
-                    stops[walker] = step(routes, block, walker & row_mask, stops[walker] & INDEX)
-            for place in range(count):
-                walker = moving[place] & INDEX
-                before = stops[walker] & INDEX
-                stops[walker] = node = step(routes, block, walker & row_mask, before)
-                has_stopped = (node == before) | (routes.features[node] == NO_FEATURE)
-                moving[place] = -1 if has_stopped else walker
+                    reached[place] = step(routes, block, moving[place] & row_mask, reached[place])
             kept = 0
-            for place in range(count):  # In a loop of its own, so that no read waits for it.
-                moving[kept & INDEX] = walker = moving[place]
-                kept += walker >= 0
+            for place in range(count):
+                walker, node = moving[place], reached[place]
+                goes_on = (node != stops[walker]) & (not is_leaf(routes, node))
+                stops[walker], moving[kept], reached[kept] = node, walker, node
+                kept += goes_on
             count = kept
 
 
@@ -98,7 +105,7 @@ def spread(
         while top:
             top -= 1
             node, share = stack.leaves[top], stack.shares[top]
-            if routes.features[node] == NO_FEATURE:
+            if is_leaf(routes, node):
                 out.rows[count], out.leaves[count], out.shares[count] = row, node, share
                 count += 1
                 continue

@@ -19,7 +19,6 @@ from puretree._predict.router import (
 from puretree._predict.routing import Routes, child_of
 from puretree._tree.forest import Forest
 from puretree._tree.summaries import cheapest
-from puretree._tree.table import NO_FEATURE
 from puretree._tree.tree import Tree, derived, require_tree, table_of
 
 
@@ -99,9 +98,7 @@ class _AllTrees:
 
         self.routes = Routes(
             ends=joined("ends", renumbered=True),
-            features=joined("features"),
-            thresholds=joined("thresholds"),
-            sides=joined("sides", renumbered=True),
+            tests=np.concatenate([table.tests for table in tables]),
             missing=joined("missing", renumbered=True),
             level_bounds=offsets(np.concatenate([np.diff(x.level_bounds) for x in tables])),
             levels=joined("levels"),
@@ -113,7 +110,7 @@ class _AllTrees:
     def predict(self, forest: Forest, row: Any, unseen: dict[str, list[Any]]) -> Any:
         block = encoded_row(forest, _encode(forest, row_reader(forest).cells(row), unseen))
         stops = stops_from(self.routes, block, self.roots.copy())
-        if len(stops) == 1 or (self.routes.features.take(stops) != NO_FEATURE).any():
+        if len(stops) == 1 or self.routes.tests.take(stops)["jump"].any():
             return predict_encoded(forest, block).item()
         mean = self.answers.take(stops, axis=0).cumsum(axis=0)[-1] / len(stops)
         classes = forest.schema.classes

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from puretree._arrays import INDEX, Floats, Ints, SmallInts, offsets
+from puretree._arrays import Floats, Ints, SmallInts, offsets
 from puretree._criteria.risks import Risk, node_risks
 from puretree._errors import require_count
-from puretree._jit import kernel, worth_compiling
+from puretree._jit import hot, kernel, worth_compiling
 from puretree._prune.ccp import NO_GAIN, prune_ccp
 from puretree._tree.summaries import S
 from puretree._tree.table import NodeTable
@@ -75,6 +75,7 @@ def best_prunings(table: NodeTable, risks: Floats, most: int) -> BestPrunings:
     return best._replace(least=best.least[:most])
 
 
+@hot
 def _solve(best: BestPrunings, risks: Floats, own: Ints, later: Ints, joint: Floats) -> None:
     """Fill `best` from the last node to the root. This is a kernel.
 
@@ -91,7 +92,7 @@ def _solve(best: BestPrunings, risks: Floats, own: Ints, later: Ints, joint: Flo
         for mine in range(own[node] if later[node] else 0, 0, -1):
             risk = ours[mine - 1]
             for rest in range(min(later[node], len(allotted) - mine)):
-                total, place = risk + theirs[rest & INDEX], mine + rest & INDEX
+                total, place = risk + theirs[rest], mine + rest
                 if total * (1 + NO_GAIN) < joint[place]:
                     joint[place], allotted[place] = total, mine
         for place in range(len(allotted)):

@@ -16,6 +16,8 @@ from puretree._tree.pickling import PickledByName
 LEAF, THRESHOLD, SUBSETS, DISCRETE = range(4)  # The kinds of node.
 WEIGHT, MEAN, SSE, DEVIANCE = range(4)  # The columns of `moments`.
 NO_FEATURE = -1
+# A node's second child is `jump` nodes further on. At a leaf that is 0.
+TEST = np.dtype([("threshold", "f8"), ("feature", "i4"), ("jump", "i4")])
 
 
 @frozen(kw_only=True, slots=False, eq=False, repr=False)
@@ -103,13 +105,14 @@ class NodeTable(PickledByName):
         return np.asarray(in_order[found] % len(self))
 
     @cached_property
-    def sides(self) -> SmallInts:
-        """Each node's first two children, pair after pair. A leaf has itself twice."""
-        numbers, is_leaf = np.arange(len(self), dtype=np.int32), self.is_leaf
-        firsts = numbers + ~is_leaf
-        sides = np.column_stack([firsts, self.ends[firsts] - is_leaf]).ravel()
-        sides.flags.writeable = False
-        return sides
+    def tests(self) -> NDArray[np.void]:
+        """What routing reads at each node, side by side in memory."""
+        tests = np.empty(len(self), TEST)
+        tests["threshold"], tests["feature"] = self.thresholds, self.features
+        tests["jump"][:-1] = self.ends[1:] - np.arange(len(self) - 1, dtype=np.int32)
+        tests["jump"] *= ~self.is_leaf
+        tests.flags.writeable = False
+        return tests
 
     @cached_property
     def level_bounds(self) -> Ints:

@@ -36,7 +36,7 @@ def cart(
 
     It takes `dataset`'s `weights`, `counts`, `categorical`, `ordered` and `drop`, all by column
     name, and `cart`'s options but for `max_leaves`, `max_features`, `seed` and `threads`. Each
-    level of the tree reads the frame twice, so give a `max_depth`.
+    level of the tree reads the frame at least twice, so give a `max_depth`.
 
     >>> import dask.dataframe, pandas, puretree as pt, puretree.dask
     >>> table = pandas.DataFrame({"x": [1, 2, 3, 4], "y": list("aabb")})

@@ -1,11 +1,12 @@
-"""What each partition does in the two passes for a level of the tree."""
+"""What each partition does in the passes for a level of the tree."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import INDEX, Flags, Floats, Ints
+from puretree._arrays import Flags, Floats, Ints, SmallInts, runs
 from puretree._data.dataset import target_numbers
 from puretree._data.matching import match_classes, match_table
 from puretree._errors import silenced
@@ -13,8 +14,9 @@ from puretree._grow import buffers
 from puretree._grow.binning import binned
 from puretree._grow.kernels.bins import NEGATIVE, POSITIVE, WEIGHT, Bins, tally_rows
 from puretree._grow.kernels.children import summarise
-from puretree._grow.kernels.layout import NODE, Node, Rows, Rules, Search
+from puretree._grow.kernels.layout import NODE, ROW, Lines, Node, Rows, Rules, Search
 from puretree._grow.kernels.shortlist import list_opened_rows
+from puretree._grow.kernels.totals import has_one_total
 from puretree._grow.presort import sort_lines
 from puretree._jit import kernel, worth_compiling
 from puretree._predict.router import stops_of
@@ -30,7 +32,7 @@ class Plan(NamedTuple):
     reader: Reader
     schema: Schema
     rules: Rules  # With no cells.
-    edges: Floats
+    edges: list[Floats]  # Of the bins, for each of `leaves`.
     table: NodeTable  # The tree so far.
     leaves: Ints  # The nodes in hand, in rising order.
 
@@ -47,40 +49,55 @@ class Totals(NamedTuple):
 class Opened(NamedTuple):
     """The rows in opened bins, as columns of a shortlist. Rows that are alike are added up."""
 
-    nodes: Ints
-    features: Ints
+    nodes: NDArray[np.uint16]
+    features: SmallInts
     values: Floats
-    slots: Ints
+    slots: NDArray[np.uint16]
     weights: Floats
     amounts: Floats
 
+    @classmethod
+    def listed(cls, rules: Rules, shortlist: Lines, count: int, node: int) -> "Opened":
+        """Copy the first rows of a node's shortlist."""
+        columns = (getattr(shortlist, name)[:count].copy() for name in cls._fields[1:])
+        opened = cls._make([np.full(count, node, np.uint16), *columns])
+        (opened.slots if has_one_total(rules) else opened.amounts)[:] = 0  # It was not written.
+        return opened
+
 
 class _Local(NamedTuple):
+    """One node's rows in one partition, as a table of their own."""
+
+    place: int  # Among the plan's leaves.
     rules: Rules
     rows: Rows
-    records: NDArray[Node]
+    node: Node
     bins: Bins
 
 
-def _local(partition: Any, plan: Plan) -> _Local | None:
-    """Encode a partition as the whole frame's schema says, and group its rows by node."""
+def _local(partition: Any, plan: Plan) -> Iterator[_Local]:
+    """Encode a partition as the whole frame's schema says, and part its rows by node."""
     if (data := plan.reader.read(partition)) is None:
-        return None
+        return
     schema = plan.schema
     with silenced():
         cells = np.array(match_table(data, schema, schema.features).columns)
         targets = match_classes(data, schema.classes) if schema.classes else target_numbers(data)
-    cells.flags.writeable = False
+    cells.flags.writeable, weights = False, data.weights
+    del data
     stops = stops_of(plan.table, Block(cells.T, np.append(0, np.arange(len(cells)))))
     ids = np.flatnonzero(np.isin(stops, plan.leaves)).astype(np.int32)
     if not schema.classes:
-        ids = ids[sort_lines(np.array([targets]), ids, worth_compiling(len(ids)))[0] & INDEX]
+        ids = ids[sort_lines(np.array([targets]), ids, worth_compiling(len(ids)))[0] & ROW]
     places = plan.leaves.searchsorted(stops[ids]).astype(np.uint16)
-    ids, sizes = ids[places.argsort(kind="stable")], np.bincount(places, minlength=len(plan.leaves))
-    records = np.zeros(len(sizes), NODE)
-    records["start"], records["end"] = sizes.cumsum() - sizes, sizes.cumsum()
-    rows = Rows(ids, targets[ids].astype(np.float64), data.weights[ids])
-    return _Local(plan.rules._replace(cells=cells), rows, records, binned(cells, plan.edges))
+    order = places.argsort(kind="stable")
+    for run in runs(places[order]) if len(ids) else ():
+        place, own = int(places[order[run[0]]]), ids[order[run]]
+        own_cells, node = cells.take(own, axis=1), np.zeros(1, NODE)[0]
+        own_cells.flags.writeable, node["end"] = False, len(own)
+        rows = Rows(np.arange(len(own), dtype=np.int32), targets[own].astype(float), weights[own])
+        bins = binned(own_cells, plan.edges[place])
+        yield _Local(place, plan.rules._replace(cells=own_cells), rows, node, bins)
 
 
 def origins(rules: Rules, records: NDArray[Node]) -> Floats:
@@ -89,24 +106,19 @@ def origins(rules: Rules, records: NDArray[Node]) -> Floats:
     return np.array([rules.criterion.standardise(mean, 0.0, 1.0)[0] for mean in means.tolist()])
 
 
-def tally(partition: Any, plan: tuple[Plan, bool]) -> Totals | None:
+def tally(partition: Any, plan: tuple[Plan, bool]) -> Totals:
     """Summarise the nodes' rows and, if the plan says so, tally them."""
-    if (local := _local(partition, plan[0])) is None:
-        return None
-    (rules, rows, records, bins), is_tallied = local, plan[1]
-    scratch, tallies = buffers.new_scratch(rules, len(rows.ids) + 1), buffers.new_tallies(rules)
-    counts = np.zeros((len(records), rules.classes))
-    sums = np.zeros((len(records) * is_tallied, *tallies.sums.shape))
-    compiled = worth_compiling(len(rows.ids) * len(rules.cells) + sums.size)
-    for place in np.flatnonzero(records["start"] < records["end"]).tolist():
-        kernel(summarise, compiled)(rules, rows, records[place], counts[place])
+    (_, _, rules, edges, _, _), is_tallied = plan
+    records, counts = np.zeros(len(edges), NODE), np.zeros((len(edges), rules.classes))
+    sums = np.zeros((len(edges) * is_tallied, *edges[0].shape, buffers.tally_width(rules)))
+    features = np.arange(len(rules.cells))
+    for place, rules, rows, node, bins in _local(partition, plan[0]):
+        compiled = worth_compiling(rules.cells.size + edges[place].size)
+        kernel(summarise, compiled)(rules, rows, node, counts[place])
+        records[place] = node
         if is_tallied:
-            origin = float(origins(rules, records[place : place + 1])[0])
-            search = Search(counts[place], 0.0, 0.0, 0.0, 0.0, origin, 1.0, 0.0, 1.0, 0, 0.0, 0.0)
-            kernel(tally_rows, compiled)(
-                rules, search, rows, records[place], scratch, bins, tallies
-            )
-            sums[place] = tallies.sums
+            origin, flat = origins(rules, records[place : place + 1]).item(), sums[place].ravel()
+            kernel(tally_rows, compiled)(rules, rows, node, origin, 1.0, bins, features, flat)
     return Totals(plan[0].rules, records, counts, sums)
 
 
@@ -145,28 +157,21 @@ class Opening(NamedTuple):
 
 
 def open_bins(partition: Any, plan: tuple[Plan, list[Opening]]) -> Opened | None:
-    if (local := _local(partition, plan[0])) is None or not len(local.rows.ids):
-        return None
-    (rules, rows, records, bins), found = local, []
-    scratch, tallies = buffers.new_scratch(rules, 1), buffers.new_tallies(rules)
-    sizes = records["end"] - records["start"]
-    out = buffers.new_shortlist(rules, (int(sizes.max()) + 1) * len(rules.cells))
-    compiled = worth_compiling(len(rows.ids) * len(rules.cells) + len(records) * tallies.sums.size)
-    for place in np.flatnonzero(sizes).tolist():
+    found, tallies = [], buffers.new_tallies(plan[0].rules, len(plan[0].rules.cells))
+    for place, rules, rows, node, bins in _local(partition, plan[0]):
+        most = (len(rows.ids) + 1) * int(plan[1][place].is_live.any(axis=1).sum())
+        scratch = buffers.new_scratch(rules, 0, most)
         search, scratch.slot_of[:], tallies.is_live[:] = plan[1][place]
-        count = kernel(list_opened_rows, compiled)(
-            rules, search, rows, records[place], scratch, bins, tallies, out, 0
+        count = kernel(list_opened_rows, worth_compiling(most + tallies.is_live.size))(
+            rules, search, rows, node, scratch, bins, tallies, 0, most
         )
-        lines, none = out.lines, np.zeros(count, np.int64)
-        has_slots = rules.criterion.total_count(rules.classes) > 1
-        slots, amounts = (lines.slots, none) if has_slots else (none, lines.amounts)
-        columns = none + place, out.features, lines.values, slots, lines.weights, amounts
-        found.append([column[:count].copy() for column in columns])
-    return merged(Opened(*map(np.concatenate, zip(*found, strict=True))))
+        found.append(Opened.listed(rules, scratch.room, count, place))
+    return merged(found) if found else None
 
 
-def merged(opened: Opened) -> Opened:
+def merged(parts: list[Opened]) -> Opened:
     """Sort the rows by node, and add up those that differ only in weight and amount."""
+    opened = Opened(*map(np.concatenate, zip(*parts, strict=True)))
     order = np.lexsort(opened[3::-1])
     keys = [column[order] for column in opened[:4]]
     differs = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])

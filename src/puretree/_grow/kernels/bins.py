@@ -5,21 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import INDEX, Flags, Floats, Ints
-from puretree._grow.kernels.layout import (
-    Node,
-    Rows,
-    Rules,
-    Scratch,
-    Search,
-)
-from puretree._grow.kernels.sampling import sample_features
-from puretree._grow.kernels.totals import fill
+from puretree._arrays import Flags, Floats, Ints, SmallInts, prefetch
+from puretree._grow.kernels.layout import Node, Nodes, Rows, Rules, row_count
+from puretree._grow.kernels.sorting import SortBuffers
+from puretree._jit import hot
 
 BINS = 256
 MISSING_BIN = BINS - 1
 WEIGHT, POSITIVE, NEGATIVE = range(3)  # What is tallied of numbers. Of classes, each one's weight.
-_PREFETCHED = 128
+_AHEAD = 40  # How many rows ahead their codes are fetched.
 
 
 class Bins(NamedTuple):
@@ -40,42 +34,129 @@ class Tallies(NamedTuple):
     features: Ints  # A list of those to work on.
 
 
+class Limits(NamedTuple):
+    """Which nodes are searched through bins, and which are sorted in `Scratch.room`. In rows."""
+
+    fewest_binned: int
+    fewest_binned_near_the_end: int
+    most_sorted: int
+    most_opened: float  # Of a node's cells.
+
+
+class Binning(NamedTuple):
+    """What one thread needs to search nodes that are not sorted."""
+
+    limits: Limits
+    bins: Bins
+    tallies: Tallies
+    held: Floats  # Flat sums for each place on the stack of nodes; none if subtraction would round.
+    every_feature: Ints
+    bits: Ints  # `Rules.cells`, for sorting.
+    sorting: SortBuffers
+
+
+def suits_bins(rules: Rules, limits: Limits, node: Node) -> bool:
+    """Sorting pays for itself over many levels, so near the last one bins serve smaller nodes."""
+    is_near_the_end = rules.max_depth - node["depth"] <= 3
+    least = limits.fewest_binned_near_the_end if is_near_the_end else limits.fewest_binned
+    return row_count(node) >= least
+
+
+def list_features(chosen: Flags, features: Ints) -> Ints:
+    count = 0
+    for feature in range(len(chosen)):
+        features[count] = feature
+        count += chosen[feature]
+    return features[:count]
+
+
+def codes_of(bins: Bins, ids: SmallInts, row: int) -> NDArray[np.uint8]:
+    """Return a row's codes, and start fetching those of a later one."""
+    later = ids[min(row + _AHEAD, len(ids) - 1)]
+    prefetch(bins.codes, (later, 0))
+    prefetch(bins.codes, (later, bins.codes.shape[1] - 1))
+    return bins.codes[ids[row]]  # type: ignore[no-any-return]
+
+
+@hot
 def tally_rows(
     rules: Rules,
-    search: Search,
     rows: Rows,
     node: Node,
-    scratch: Scratch,
+    origin: float,
+    unit: float,
     bins: Bins,
-    tallies: Tallies,
+    features: Ints,
+    flat: Floats,
 ) -> None:
-    """Tally a node's rows, for the features of its sample."""
-    sample_features(node["seed"], rules.max_features, scratch.sampled)
-    sums, count = tallies.sums, 0
-    for feature in range(len(sums)):
-        tallies.features[count] = feature
-        count += scratch.sampled[feature]
-        for code in range(BINS if scratch.sampled[feature] else 0):
-            fill(sums[feature, code], 0.0)
-    features, width, flat = tallies.features[:count], sums.shape[2], tallies.flat_sums
-    for start in range(node["start"], node["end"], _PREFETCHED):
-        ids = rows.ids[start : min(start + _PREFETCHED, node["end"])]
-        for place in range(len(ids)):  # Reading ahead in a short loop lets the reads overlap.
-            line = bins.codes[ids[place] & INDEX]
-            scratch.branches[place] = line[0] ^ line[len(line) - 1]
-        for place in range(len(ids)):
-            codes, row = bins.codes[ids[place] & INDEX], start + place & INDEX
-            target, weight = rows.targets[row], rows.weights[row]
-            if rules.criterion.for_classes:
-                for feature in features:
-                    cell = (feature * BINS + codes[feature & INDEX]) * width + int(target)
-                    flat[cell & INDEX] += weight
-            else:
-                amount = (target - search.origin) / search.unit * weight
-                for feature in features:
-                    cell = (feature * BINS + codes[feature & INDEX]) * 3
-                    flat[cell + WEIGHT & INDEX] += weight
-                    flat[cell + POSITIVE + (amount < 0) & INDEX] += amount
+    """Write the flat sums of a node's rows for some features. See `Search` for the units."""
+    width, start = rules.classes if rules.criterion.for_classes else 3, node["start"]
+    for feature in features:
+        for cell in range(feature * BINS * width, (feature + 1) * BINS * width):
+            flat[cell] = 0.0
+    ids = rows.ids[start : node["end"]]
+    for row in range(len(ids)):
+        codes = codes_of(bins, ids, row)
+        target, weight = rows.targets[start + row], rows.weights[start + row]
+        if rules.criterion.for_classes:
+            of_class = flat[int(target) :]
+            for feature in features:
+                of_class[(feature * BINS + codes[feature]) * width] += weight
+        else:
+            amount = (target - origin) / unit * weight
+            of_sign = flat[POSITIVE + int(amount < 0) :]
+            for feature in features:
+                cell = (feature * BINS + codes[feature]) * 3
+                flat[cell + WEIGHT] += weight
+                of_sign[cell] += amount
+
+
+def hold_tallies(
+    rules: Rules,
+    rows: Rows,
+    nodes: Nodes,
+    node: Node,
+    binning: Binning | None,
+    stacked: Ints,
+    place: int,
+) -> None:
+    """Tally the smaller child of the node in hand, and get the larger one's tallies by subtraction.
+
+    The open ones are `stacked` from `place` on. The smaller goes on top, which keeps the stack low.
+    """
+    if binning is None:
+        return
+    smaller, larger = node["first_child"], node["first_child"] + 1
+    if row_count(nodes.records[smaller]) > row_count(nodes.records[larger]):
+        smaller, larger = larger, smaller
+    if len(stacked) == 2:
+        stacked[0], stacked[1] = larger, smaller
+    held, tallies, large = binning.held, binning.tallies, nodes.records[larger]
+    if place + 1 < len(held) and large["is_open"] and suits_bins(rules, binning.limits, large):
+        small, features = nodes.records[smaller], binning.every_feature
+        tally_rows(rules, rows, small, 0.0, 1.0, binning.bins, features, held[place + 1])
+        subtract(tallies.flat_sums, held[place + 1], held[place])
+        large["held"], small["held"] = place + 1, (place + 2) * small["is_open"]
+
+
+@hot
+def subtract(whole: Floats, part: Floats, rest: Floats) -> None:
+    for cell in range(len(whole)):
+        rest[cell] = whole[cell] - part[cell]
+
+
+@hot
+def copy(source: Floats, target: Floats) -> None:
+    for cell in range(len(source)):
+        target[cell] = source[cell]
+
+
+@hot
+def any_of(flags: Flags) -> bool:
+    found = False
+    for place in range(len(flags)):
+        found |= flags[place]
+    return found
 
 
 def weight_of(rules: Rules, tally: Floats) -> float:

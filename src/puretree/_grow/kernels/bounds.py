@@ -14,6 +14,7 @@ from puretree._grow.kernels.bins import (
     POSITIVE,
     WEIGHT,
     Tallies,
+    any_of,
     weight_of,
 )
 from puretree._grow.kernels.layout import (
@@ -24,20 +25,17 @@ from puretree._grow.kernels.layout import (
     Search,
 )
 from puretree._grow.kernels.scan import constraint_cost, purity_of_sides
-from puretree._grow.kernels.totals import has_one_total, sum_terms
-from puretree._jit import inlined
+from puretree._grow.kernels.totals import fill, has_one_total, sum_terms
 
 _MOST_CORNERED = 5  # A box has 2 ** classes corners.
 _WIDE = 16  # Runs of this many bins are ruled out first.
 
 
-@inlined
 def rule_out_bins(rules: Rules, search: Search, scratch: Scratch, tallies: Tallies) -> None:
     """Leave live only the bins that could hold the best cut; of levels, all."""
     sums, running, is_live = tallies.sums, tallies.running, tallies.is_live
     for feature in range(len(sums)):
-        for code in range(BINS):
-            is_live[feature, code] = scratch.sampled[feature]
+        fill(is_live[feature], scratch.sampled[feature])
         for column in range(sums.shape[2] if scratch.sampled[feature] else 0):
             total = 0.0
             for code in range(BINS):
@@ -47,8 +45,10 @@ def rule_out_bins(rules: Rules, search: Search, scratch: Scratch, tallies: Talli
     for stage in range(4):  # Score the cuts between runs, then bound the runs: wide, then single.
         width = _WIDE if stage < 2 else 1
         for feature in range(len(sums)):
+            if rules.level_counts[feature] or not any_of(is_live[feature, :MISSING_BIN]):
+                continue
             has_missing = weight_of(rules, sums[feature, MISSING_BIN]) > 0
-            for low in range(0, 0 if rules.level_counts[feature] else MISSING_BIN, width):
+            for low in range(0, MISSING_BIN, width):
                 if not is_live[feature, low]:
                     continue
                 high, best = min(low + width, MISSING_BIN), -math.inf
@@ -62,8 +62,7 @@ def rule_out_bins(rules: Rules, search: Search, scratch: Scratch, tallies: Talli
                 if not stage % 2:
                     to_beat = max(to_beat, best)
                 elif best < to_beat - 4 * search.tolerance - search.weight * 1e-12 and not is_empty:
-                    for code in range(low, high):
-                        is_live[feature, code] = False
+                    fill(is_live[feature, low:high], False)
 
 
 def _is_same(first: Floats, second: Floats) -> bool:

@@ -26,24 +26,22 @@ def make_children(
     rules: Rules, rows: Rows, nodes: Nodes, node: Node, bounds: Ints, scratch: Scratch
 ) -> None:
     """Give each child of a split its rows and its summary."""
-    first, arity, known = node["first_child"], node["arity"], 0.0
+    first, arity, start, known = node["first_child"], node["arity"], node["start"], 0.0
     for branch in range(arity):
         child = nodes.records[first + branch]
-        child["start"], child["end"], child["free"] = (
-            bounds[branch],
-            bounds[branch + 1],
-            node["free"],
-        )
+        child["start"], child["end"] = start + bounds[branch], start + bounds[branch + 1]
+        child["free"], child["order"] = node["free"], node["order"]
         known += summarise(rules, rows, child, nodes.counts[first + branch])
-    if bounds[arity] == node["end"]:
+    shared_start = start + bounds[arity]
+    if shared_start == node["end"]:
         return
     # Rows with a missing value are shared, in proportion to the weight that each child has.
     shared = scratch.totals[KNOWN, : rules.classes]
-    count_classes(rows, bounds[arity], node["end"], shared)
+    count_classes(rows, shared_start, node["end"], shared)
     for number in range(first, first + arity):
         child = nodes.records[number]
         if child["weight"]:
-            child["shared_start"], child["shared_end"] = bounds[arity], node["end"]
+            child["shared_start"], child["shared_end"] = shared_start, node["end"]
             child["share"] = child["weight"] / known
             for label in range(rules.classes):
                 nodes.counts[number, label] += child["share"] * shared[label]

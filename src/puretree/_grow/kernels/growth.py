@@ -2,43 +2,52 @@
 
 import math
 
-from puretree._arrays import INDEX, Ints
+from puretree._arrays import Ints
+from puretree._grow.kernels.bins import Binning, hold_tallies, suits_bins
 from puretree._grow.kernels.children import finish_children, make_children
 from puretree._grow.kernels.layout import (
     MISSING,
     NONE,
+    SORTED,
+    TO_BE_SORTED,
+    UNSORTED,
     Lines,
     Node,
     Nodes,
     Rows,
     Rules,
     Scratch,
+    Sorted,
     line_bounds,
+    lines_of,
+    row_count,
     run_end,
     value_of,
 )
-from puretree._grow.kernels.partition import (
-    assign_branches,
-    gather_rows,
-    partition_lines,
-    partition_rows,
-    row_count,
-)
+from puretree._grow.kernels.partition import gather_rows, partition_lines, partition_rows
 from puretree._grow.kernels.sampling import sample_features
-from puretree._grow.kernels.totals import (
-    pose_search,
-    set_amount,
-)
+from puretree._grow.kernels.shortlist import shortlist_node
+from puretree._grow.kernels.sorting import sort_into_lines
+from puretree._grow.kernels.totals import pose_search, set_amount
 from puretree._jit import inlined
+
+_BINS_ARE_QUICKER = 8  # By about this factor, for a row.
 
 
 def grow_nodes(
-    rules: Rules, rows: Rows, lines: Lines, nodes: Nodes, scratch: Scratch, stack: Ints, budget: int
+    rules: Rules,
+    rows: Rows,
+    order: Sorted,
+    nodes: Nodes,
+    scratch: Scratch,
+    binning: Binning | None,
+    stack: Ints,
+    budget: int,
 ) -> tuple[int, int]:
-    """Grow the subtree of node 0, depth first, until about `budget` rows have been searched.
+    """Grow the subtree of node 0, depth first, until about `budget` sorted rows have been searched.
 
-    Nodes for which there is no budget or no room stay open. Return how many nodes there are, and
-    how many levels they list.
+    `order` has its lines, if it is sorted. Nodes for which there is no budget or no room stay open.
+    Return how many nodes there are, and how many levels they list.
     """
     count, listed, pending = 1, 0, 1
     stack[0] = 0
@@ -46,16 +55,25 @@ def grow_nodes(
         pending -= 1
         number = stack[pending]
         node = nodes.records[number]
+        held, node["held"] = node["held"], 0
         if not _has_room(rules, rows, nodes, node, count, listed):
             continue
         if node["shared_start"] < node["shared_end"]:
-            gather_rows(rules, node, rows, lines, rows, lines)
-        budget -= row_count(node)
+            gather_rows(rules, node, rows, order, rows, order)
+        if node["order"] != SORTED:
+            order = _shortlist_or_sort(rules, rows, order, nodes, number, scratch, binning, held)
+        if node["order"] == TO_BE_SORTED:
+            continue
+        is_sorted = node["order"] == SORTED
+        budget -= row_count(node) if is_sorted else 1 + row_count(node) // _BINS_ARE_QUICKER
+        lines = lines_of(node, rows, order, scratch.room) if is_sorted else scratch.room
         find_split(rules, rows, lines, nodes, number, listed, scratch)
         if not node["arity"]:
+            if not is_sorted and rules.max_features < len(rules.cells):
+                # The shortlist had only its sample of the features, and the others may do.
+                node["order"], node["is_open"], pending = TO_BE_SORTED, True, pending + 1
             continue
-        assign_branches(rules, rows, node, scratch)
-        bounds = partition_rows(rows, node, scratch)
+        bounds = partition_rows(rules, rows, lines, node, scratch)
         node["first_child"], waiting = count, pending
         make_children(rules, rows, nodes, node, bounds, scratch)
         finish_children(rules, nodes, number)
@@ -63,9 +81,40 @@ def grow_nodes(
         for child in range(count - 1, node["first_child"] - 1, -1):
             stack[pending] = child
             pending += nodes.records[child]["is_open"]
-        if pending > waiting and lines.stride:
-            partition_lines(rules, lines, node, bounds, scratch)
+        if is_sorted and pending > waiting:
+            partition_lines(rules, lines, bounds, scratch)
+        elif pending > waiting:
+            hold_tallies(rules, rows, nodes, node, binning, stack[waiting:pending], waiting)
     return count, listed
+
+
+def _shortlist_or_sort(
+    rules: Rules,
+    rows: Rows,
+    order: Sorted,
+    nodes: Nodes,
+    number: int,
+    scratch: Scratch,
+    binning: Binning | None,
+    held: int,
+) -> Sorted:
+    """Put a node's shortlist into `scratch.room` or, failing that, its sorted lines, if they fit.
+
+    Depth first, a sorted node's subtree is finished before the room is needed again.
+    """
+    if binning is None:  # ID3 and C4.5 sort the root, and so compile none of this.
+        return order
+    node = nodes.records[number]
+    if node["order"] == UNSORTED and suits_bins(rules, binning.limits, node):
+        search = pose_search(rules, node, nodes.counts[number], scratch)
+        if shortlist_node(rules, search, rows, node, scratch, binning, held):
+            return order
+    if row_count(node) > binning.limits.most_sorted:
+        node["order"] = TO_BE_SORTED
+        return order
+    node["order"], ids = SORTED, rows.ids[node["start"] : node["end"]]
+    sort_into_lines(binning.bits, ids, binning.sorting, scratch.room.entries)
+    return Sorted(scratch.room.entries, len(ids), node["start"])
 
 
 def _has_room(rules: Rules, rows: Rows, nodes: Nodes, node: Node, count: int, listed: int) -> bool:
@@ -87,8 +136,8 @@ def find_split(
     node = nodes.records[number]
     node["is_open"] = False
     search = pose_search(rules, node, nodes.counts[number], scratch)
-    for row in range(node["start"], node["end"] if lines.stride else 0):
-        set_amount(rules, search, lines, row & INDEX, rows.targets[row & INDEX], scratch.slot_of)
+    for row in range(len(lines.ids) if lines.stride else 0):
+        set_amount(rules, search, lines, row, rows.targets[node["start"] + row], scratch.slot_of)
     feature, wanted = NONE, rules.max_features
     while feature == NONE and wanted:  # If no feature of the sample can split, all are tried.
         sample_features(node["seed"], wanted, scratch.sampled)
@@ -103,7 +152,7 @@ def find_split(
         return
     node["feature"], node["gain"], node["arity"] = feature, gain * search.scale, 2
     node["missing"], node["threshold"] = scratch.missing[feature], math.nan
-    first, last = line_bounds(lines, node, feature)
+    first, last = line_bounds(lines, feature)
     if not rules.level_counts[feature]:
         above = first + scratch.cuts[feature]
         low = value_of(rules, lines, feature, lines.entries[above - 1])

@@ -2,7 +2,7 @@
 
 A node's rows lie together, from `start` up to `end`, and a split reorders them so that each child's
 do too. For each feature the node also has a *line*: an *entry* for each row, `rank << 32 | row`,
-sorted by the rank of the row's value. Missing values come last.
+sorted by the rank of the row's value. Missing values come last. Rows count from the node's first.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -10,12 +10,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import INDEX, Flags, Floats, Ints, SmallInts
+from puretree._arrays import MAX_INT32, Flags, Floats, Ints, SmallInts
 from puretree._criteria.criterion import Criterion
 
-ROW = INDEX  # `entry & ROW` is an entry's row.
-MISSING = INDEX  # The rank of a missing value.
+ROW = MAX_INT32  # `entry & ROW` is an entry's row.
+MISSING = MAX_INT32  # The rank of a missing value.
 NONE = -1  # No feature, branch or class.
+
+UNSORTED, TO_BE_SORTED, SORTED = range(3)  # An unsorted node may be searched through bins.
 
 Node: TypeAlias = np.void
 NODE = np.dtype(
@@ -28,6 +30,8 @@ NODE = np.dtype(
         ("share", "f8"),
         ("free", "i4"),  # Rows from here on are free for its subtree to use.
         ("depth", "i4"),
+        ("order", "i4"),  # UNSORTED, TO_BE_SORTED or SORTED.
+        ("held", "i4"),  # If its tallies are in `Binning.held`, one more than their place; else 0.
         ("seed", "i8"),
         ("floor", "f8"),  # The bounds that monotone splits above it put on its value.
         ("ceiling", "f8"),
@@ -94,10 +98,10 @@ class Rows(NamedTuple):
 
 
 class Lines(NamedTuple):
-    """What a search reads: the lines, and what each of their rows adds to which total.
+    """What the search of a node reads: its lines, and what each of their rows adds to which total.
 
     Either every row is there, and feature `i` has the entries from `i * stride` on. Or `stride` is
-    0, and they are one node's shortlist, in which it has those from `bounds[i]` on.
+    0, and they are the node's shortlist, in which it has those from `bounds[i]` on.
     """
 
     entries: Ints
@@ -107,7 +111,8 @@ class Lines(NamedTuple):
     weights: Floats
     amounts: Floats
     slots: NDArray[np.uint16]  # Which total, if there are several.
-    values: Floats  # Of a shortlist's rows; the others' are in `Rules.cells`.
+    features: SmallInts  # The one that each row of a shortlist belongs to,
+    values: Floats  # and its value. Those of other rows are in `Rules.cells`.
     sides: NDArray[np.int8]  # Where each level goes in the best subsets, kept at its first entry.
 
 
@@ -147,24 +152,53 @@ class Scratch(NamedTuple):
     places: SmallInts
     branches: SmallInts
     spare: Ints
-    spare_floats: Floats  # The same memory.
+    spare_floats: Floats  # The same memory, as is the next.
+    spare_ids: SmallInts
+    room: Lines  # For a shortlist, or for the lines of a small subtree.
 
 
 WHOLE, LEFT, KNOWN, DIRECTION, LEVELS = range(5)  # Lines of `Scratch.totals`; LEVELS begins 17.
 
 
-def line_bounds(lines: Lines, node: Node, feature: int) -> tuple[int, int]:
-    """Return where a node's line for a feature starts and ends in `lines.entries`."""
+def row_count(node: Node) -> int:
+    return int(node["end"] - node["start"] + node["shared_end"] - node["shared_start"])
+
+
+class Sorted(NamedTuple):
+    """Lines for the rows from `first` on, `stride` entries each. A node has a slice of each."""
+
+    entries: Ints
+    stride: int
+    first: int
+
+
+def lines_of(node: Node, rows: Rows, order: Sorted, room: Lines) -> Lines:
+    """Return a sorted node's lines, which borrow the other arrays of `room`."""
+    start, end = node["start"], node["end"]
+    return Lines(
+        order.entries[start - order.first :],
+        order.stride,
+        room.bounds,
+        rows.ids[start:end],
+        rows.weights[start:end],
+        room.amounts,
+        room.slots,
+        room.features,
+        room.values,
+        room.sides,
+    )
+
+
+def line_bounds(lines: Lines, feature: int) -> tuple[int, int]:
+    """Return where a feature's line starts and ends in `lines.entries`."""
     if not lines.stride:
         return lines.bounds[feature], lines.bounds[feature + 1]
-    return feature * lines.stride + node["start"], feature * lines.stride + node["end"]
+    return feature * lines.stride, feature * lines.stride + len(lines.ids)
 
 
 def value_of(rules: Rules, lines: Lines, feature: int, entry: int) -> float:
     row = entry & ROW
-    return float(
-        rules.cells[feature, lines.ids[row] & INDEX] if lines.stride else lines.values[row]
-    )
+    return float(rules.cells[feature, lines.ids[row]] if lines.stride else lines.values[row])
 
 
 def is_constant(line: Ints) -> bool:

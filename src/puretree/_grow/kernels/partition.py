@@ -1,106 +1,151 @@
 """Moving a node's rows, and its lines, to its children. Every move keeps their order."""
 
 import math
+from typing import Any
 
-from puretree._arrays import INDEX, Ints, SmallInts
-from puretree._grow.kernels.layout import NONE, ROW, Lines, Node, Rows, Rules, Scratch, is_constant
+from numpy.typing import NDArray
+
+from puretree._arrays import Floats, Ints, SmallInts
+from puretree._grow.kernels.layout import (
+    MISSING,
+    NONE,
+    ROW,
+    Lines,
+    Node,
+    Rows,
+    Rules,
+    Scratch,
+    Sorted,
+    is_constant,
+    line_bounds,
+    row_count,
+)
+from puretree._jit import hot
 
 _TINY = 1e-300  # A fraction of a fraction of a row must not vanish.
 
 
-def assign_branches(rules: Rules, rows: Rows, node: Node, scratch: Scratch) -> None:
-    """Write each row's branch, given each level's in `scratch.level_order`.
+def partition_rows(rules: Rules, rows: Rows, lines: Lines, node: Node, scratch: Scratch) -> Ints:
+    """Group a node's rows by branch, and return where each group starts, then where they end.
 
-    Rows that are to be shared get one more branch, after the last.
+    Rows that are to be shared are one more group, after the last. Like the rows' new
+    `scratch.places`, the bounds count from the node's first row.
     """
-    ids, cells = rows.ids[node["start"] : node["end"]], rules.cells[node["feature"]]
+    start, end = node["start"], node["end"]
+    ids, bounds = rows.ids[start:end], scratch.cursors[: node["arity"] + 2]
+    places, branches = scratch.places[: len(ids)], scratch.branches[: len(ids)]
+    feature, threshold = node["feature"], node["threshold"]
     missing = node["arity"] if node["missing"] == NONE else node["missing"]
-    threshold, branches = node["threshold"], scratch.branches
+    if lines.stride and not math.isnan(threshold):  # The line is in the cache; the cells are not.
+        first, last = line_bounds(lines, feature)
+        _branch_by_line(lines.entries[first:last], scratch.cuts[feature], missing, branches)
+    else:
+        _branch_by_value(
+            rules.cells[feature], ids, threshold, scratch.level_order, missing, branches
+        )
+    _assign_places(branches, bounds, places)
+    _move(ids, places, scratch.spare_ids)
+    _move(rows.targets[start:end], places, scratch.spare_floats)
+    _move(rows.weights[start:end], places, scratch.spare_floats)
+    return bounds
+
+
+def _branch_by_line(line: Ints, cut: int, missing: int, branches: SmallInts) -> None:
+    for position in range(len(line)):
+        entry = line[position]
+        branches[entry & ROW] = missing if entry >> 32 == MISSING else int(position >= cut)
+
+
+def _branch_by_value(
+    cells: Floats,
+    ids: SmallInts,
+    threshold: float,
+    level_branches: Ints,
+    missing: int,
+    branches: SmallInts,
+) -> None:
     for row in range(len(ids)):
-        value = cells[ids[row] & INDEX]
+        value = cells[ids[row]]
         if math.isnan(value):
             branches[row] = missing
         elif math.isnan(threshold):
-            branches[row] = scratch.level_order[int(value) & INDEX]
+            branches[row] = level_branches[int(value)]
         else:
             branches[row] = value > threshold
 
 
-def partition_rows(rows: Rows, node: Node, scratch: Scratch) -> Ints:
-    """Group a node's rows by branch, and return where each group starts, then where they end."""
-    start, size = node["start"], node["end"] - node["start"]
-    bounds, places = scratch.cursors[: node["arity"] + 3], scratch.places[:size]
+@hot
+def _assign_places(branches: SmallInts, bounds: Ints, places: SmallInts) -> None:
+    seconds = highest = 0
+    for row in range(len(branches)):
+        seconds, highest = seconds + int(branches[row]), max(highest, int(branches[row]))
     for group in range(len(bounds)):
-        bounds[group] = 0
-    for row in range(size):
-        places[row] = bounds[scratch.branches[row] + 1 & INDEX]
-        bounds[scratch.branches[row] + 1 & INDEX] += 1
-    bounds[0] = start
+        bounds[group] = len(branches) if group and highest < 2 else 0
+    if highest < 2:  # Counting two groups needs no memory, and is three times as quick.
+        bounds[1], passed = (middle := len(branches) - seconds), 0
+        for row in range(len(branches)):
+            is_second = int(branches[row])
+            places[row] = row - passed + is_second * (middle + 2 * passed - row)
+            passed += is_second
+        return
+    for row in range(len(branches)):
+        places[row] = bounds[branches[row] + 1]
+        bounds[branches[row] + 1] += 1
     for group in range(1, len(bounds)):
         bounds[group] += bounds[group - 1]
-    ids, spare = rows.ids[start : start + size], scratch.spare
-    for row in range(size):
-        places[row] += bounds[scratch.branches[row] & INDEX] - start
-        spare[places[row] & INDEX] = ids[row]
-    for row in range(size):
-        ids[row] = spare[row]
-    for column in rows.targets[start : start + size], rows.weights[start : start + size]:
-        for row in range(size):
-            scratch.spare_floats[places[row] & INDEX] = column[row]
-        for row in range(size):
-            column[row] = scratch.spare_floats[row]
-    return bounds
+    for row in range(len(branches)):
+        places[row] += bounds[branches[row]]
 
 
-def partition_lines(rules: Rules, lines: Lines, node: Node, bounds: Ints, scratch: Scratch) -> None:
+@hot
+def _move(column: NDArray[Any], places: SmallInts, spare: NDArray[Any]) -> None:
+    for row in range(len(column)):
+        spare[places[row]] = column[row]
+    for row in range(len(column)):
+        column[row] = spare[row]
+
+
+def partition_lines(rules: Rules, lines: Lines, bounds: Ints, scratch: Scratch) -> None:
     """Follow `partition_rows`, which gave these `bounds`."""
-    start, end, spare = node["start"], node["end"], scratch.spare
+    spare, cursors = scratch.spare, scratch.level_order
     for feature in range(len(rules.cells)):
-        line = lines.entries[feature * lines.stride + start : feature * lines.stride + end]
+        first, last = line_bounds(lines, feature)
+        line = lines.entries[first:last]
         if is_constant(line):
             continue  # Its ranks are right for every child, and nothing will read its rows.
-        if bounds[2] == end:
-            _partition_in_two(line, start, bounds[1], scratch.places, spare)
+        if bounds[2] == len(line):
+            _partition_in_two(line, bounds[1], scratch.places, spare)
             continue
         for group in range(len(bounds) - 1):
-            scratch.level_order[group] = bounds[group] - start
+            cursors[group] = bounds[group]
         for entry in line:
-            row = (entry & ROW) - start & INDEX
-            place = scratch.level_order[scratch.branches[row] & INDEX]
-            spare[place & INDEX] = entry & ~ROW | start + scratch.places[row]
-            scratch.level_order[scratch.branches[row] & INDEX] = place + 1
+            branch = scratch.branches[entry & ROW]
+            spare[cursors[branch]] = entry & ~ROW | scratch.places[entry & ROW] - bounds[branch]
+            cursors[branch] += 1
         for place in range(len(line)):
             line[place] = spare[place]
 
 
-def _partition_in_two(line: Ints, start: int, middle: int, places: SmallInts, spare: Ints) -> None:
+@hot
+def _partition_in_two(line: Ints, middle: int, places: SmallInts, spare: Ints) -> None:
     """Write each entry to both sides, which is quicker than a jump that cannot be predicted."""
     left = 0
     for position in range(len(line)):
         entry = line[position]
-        place = start + places[(entry & ROW) - start & INDEX]
-        line[left & INDEX] = spare[position - left & INDEX] = entry & ~ROW | place
+        place = places[entry & ROW]
+        line[left] = spare[position - left] = entry & ~ROW | place
         left += place < middle
-    right = line[left:]
+    right = line[middle:]
     for position in range(len(right)):
-        right[position] = spare[position]
-
-
-def row_count(node: Node) -> int:
-    return int(node["end"] - node["start"] + node["shared_end"] - node["shared_start"])
+        right[position] = spare[position] - middle
 
 
 def gather_rows(
-    rules: Rules, node: Node, rows: Rows, lines: Lines, new_rows: Rows, new_lines: Lines
+    rules: Rules, node: Node, rows: Rows, order: Sorted, new_rows: Rows, new_order: Sorted
 ) -> None:
     """Move a node to `node["free"]` in the new arrays, with its share of the shared rows."""
-    start, own, size, free = (
-        node["start"],
-        node["end"] - node["start"],
-        row_count(node),
-        node["free"],
-    )
-    shared = node["shared_start"]
+    start, shared, free = node["start"], node["shared_start"], node["free"]
+    own, size = node["end"] - start, row_count(node)
     for place in range(size):
         row = start + place if place < own else shared + place - own
         weight = rows.weights[row] * (1.0 if place < own else node["share"])
@@ -108,26 +153,22 @@ def gather_rows(
         new_rows.targets[free + place] = rows.targets[row]
         new_rows.weights[free + place] = max(weight, _TINY)
     for feature in range(len(rules.cells)):
-        line = lines.entries[feature * lines.stride :]
-        merged = new_lines.entries[feature * new_lines.stride + free :][:size]
-        _merge(
-            line[start : start + own],
-            free - start,
-            line[shared : shared + size - own],
-            free + own - shared,
-            merged,
-        )
+        line = order.entries[feature * order.stride :]
+        merged = new_order.entries[feature * new_order.stride + free :][:size]
+        _merge(line[start : start + own], line[shared : shared + size - own], merged)
     node["start"], node["end"], node["free"] = free, free + size, free + size
     node["shared_end"] = shared
 
 
-def _merge(first: Ints, first_shift: int, second: Ints, second_shift: int, merged: Ints) -> None:
-    """Merge two lines, shifting the rows of each."""
+def _merge(first: Ints, second: Ints, merged: Ints) -> None:
+    """Merge two lines. The rows of the second come after those of the first."""
     taken = 0
     for place in range(len(merged)):
         others = place - taken
-        if others == len(second) or (taken < len(first) and first[taken] <= second[others]):
-            merged[place] = first[taken] + first_shift
+        if others == len(second) or (
+            taken < len(first) and first[taken] >> 32 <= second[others] >> 32
+        ):
+            merged[place] = first[taken]
             taken += 1
         else:
-            merged[place] = second[others] + second_shift
+            merged[place] = second[others] + len(first)

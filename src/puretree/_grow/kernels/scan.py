@@ -6,6 +6,7 @@ from typing import NamedTuple
 from puretree._arrays import Floats, Ints
 from puretree._grow.kernels.layout import MISSING, NONE, ROW, Lines, Rules, Search
 from puretree._grow.kernels.totals import has_one_total
+from puretree._jit import hot
 
 
 class Cut(NamedTuple):
@@ -22,6 +23,7 @@ class Side(NamedTuple):
     weight: float
 
 
+@hot
 def scan(
     rules: Rules, search: Search, lines: Lines, feature: int, line: Ints, side: Side, to_beat: float
 ) -> Cut:
@@ -55,8 +57,8 @@ def scan(
             right_terms += criterion.term(total - after) - criterion.term(total - before)
         if criterion.is_below(left_terms, left_weight, right_terms, right_weight, bar):
             continue  # As nearly every cut is.
-        low, high = line[position], line[position + 1]
-        if low >> 32 == high >> 32 or not rules.policy.may_cut(rules, lines, feature, low, high):
+        low, high = line[position] >> 32, line[position + 1] >> 32
+        if low == high or not rules.policy.may_cut(feature, low, high):
             continue
         gain = (
             purity_of_sides(rules, search, left_terms, left_weight, right_terms, whole_terms)
@@ -66,7 +68,7 @@ def scan(
             continue
         tried += 1
         if search.event != NONE and gain > to_beat:
-            direction = rules.directions[feature] * (high >> 32 != MISSING)
+            direction = rules.directions[feature] * (high != MISSING)
             events = amount if has_one_total(rules) else left[search.event]
             gain -= constraint_cost(rules, search, direction, events, left_weight)
         score, tolerance = rules.policy.score(rules, search, gain, left_weight)

@@ -5,16 +5,18 @@ The rows are tallied by bin, and only the bins that could hold the best cut are 
 search of it finds the very split that it would find among all the rows.
 """
 
-from typing import NamedTuple
-
-from puretree._arrays import INDEX, Ints, SmallInts
 from puretree._grow.kernels.bins import (
     BINS,
     MISSING_BIN,
     NEGATIVE,
     POSITIVE,
+    Binning,
     Bins,
     Tallies,
+    any_of,
+    codes_of,
+    copy,
+    list_features,
     tally_rows,
     weight_of,
 )
@@ -25,66 +27,70 @@ from puretree._grow.kernels.layout import (
     ROW,
     Lines,
     Node,
-    Nodes,
     Rows,
     Rules,
     Scratch,
     Search,
+    row_count,
 )
-from puretree._grow.kernels.totals import fill, pose_search, set_amount
+from puretree._grow.kernels.sampling import sample_features
+from puretree._grow.kernels.sorting import SortBuffers, sort_values
+from puretree._grow.kernels.totals import fill, set_amount
+from puretree._jit import inlined
 
 
-class Shortlist(NamedTuple):
-    """Rows that each belong to one feature. Their `lines` are not sorted yet."""
-
-    lines: Lines
-    features: SmallInts
-
-
+@inlined
 def shortlist_node(
     rules: Rules,
+    search: Search,
     rows: Rows,
-    nodes: Nodes,
+    node: Node,
     scratch: Scratch,
-    bins: Bins,
-    tallies: Tallies,
-    out: Shortlist,
-) -> int:
-    """Write the shortlist of node 0, and return its length; NONE if it does not fit."""
-    node = nodes.records[0]
-    search = pose_search(rules, node, nodes.counts[0], scratch)
-    tally_rows(rules, search, rows, node, scratch, bins, tallies)
+    binning: Binning,
+    held: int,
+) -> bool:
+    """Write a node's shortlist into `scratch.room`, unless too many of its bins are opened."""
+    bins, tallies = binning.bins, binning.tallies
+    sample_features(node["seed"], rules.max_features, scratch.sampled)
+    if held:
+        copy(binning.held[held - 1], tallies.flat_sums)
+    else:
+        features = list_features(scratch.sampled, tallies.features)
+        tally_rows(rules, rows, node, search.origin, search.unit, bins, features, tallies.flat_sums)
     rule_out_bins(rules, search, scratch, tallies)
-    count = list_closed_bins(rules, search, scratch, bins, tallies, out)
-    return list_opened_rows(rules, search, rows, node, scratch, bins, tallies, out, count)
+    count = list_closed_bins(rules, search, scratch, bins, tallies)
+    most = count + int(binning.limits.most_opened * row_count(node) * len(rules.cells))
+    count = list_opened_rows(rules, search, rows, node, scratch, bins, tallies, count, most)
+    if count != NONE:
+        sort_shortlist(scratch.room, count, binning.sorting)
+    return count != NONE
 
 
 def list_closed_bins(
-    rules: Rules, search: Search, scratch: Scratch, bins: Bins, tallies: Tallies, out: Shortlist
+    rules: Rules, search: Search, scratch: Scratch, bins: Bins, tallies: Tallies
 ) -> int:
     """List rows that stand for the bins that are not opened, and leave live only the opened ones.
 
     A live bin of one value need not be opened. A feature with no live bin gets no rows at all.
     """
-    count, run = 0, scratch.totals[LEFT, : tallies.sums.shape[2]]
+    count, out, run = 0, scratch.room, scratch.totals[LEFT, : tallies.sums.shape[2]]
     for feature in range(len(tallies.sums)):
-        is_live, is_wanted = tallies.is_live[feature], False
-        for code in range(BINS if scratch.sampled[feature] else 0):
-            is_live[code] &= weight_of(rules, tallies.sums[feature, code]) > 0
-            is_wanted |= is_live[code] and code != MISSING_BIN
+        is_live = tallies.is_live[feature]
+        for code in range(BINS if any_of(is_live[:MISSING_BIN]) else 0):
+            is_live[code] = is_live[code] and weight_of(rules, tallies.sums[feature, code]) > 0
         fill(run, 0.0)
-        for code in range(BINS if is_wanted else 0):
+        for code in range(BINS if any_of(is_live[:MISSING_BIN]) else 0):
             ends_run = is_live[code] or code >= MISSING_BIN - 1 or is_live[code + 1]
             is_live[code] &= not bins.is_single[feature, code]
             for column in range(0 if is_live[code] else len(run)):
                 run[column] += tallies.sums[feature, code, column]
             for column in range(max(rules.classes, 1) if ends_run else 0):
                 if run[column] > 0:
-                    out.features[count], out.lines.weights[count] = feature, run[column]
-                    out.lines.values[count] = bins.edges[feature, code]
-                    set_amount(rules, search, out.lines, count, float(column), scratch.slot_of)
+                    out.features[count], out.weights[count] = feature, run[column]
+                    out.values[count] = bins.edges[feature, code]
+                    set_amount(rules, search, out, count, float(column), scratch.slot_of)
                     if not rules.classes:
-                        out.lines.amounts[count] = run[POSITIVE] + run[NEGATIVE]
+                        out.amounts[count] = run[POSITIVE] + run[NEGATIVE]
                     count += 1
             if ends_run:
                 fill(run, 0.0)
@@ -100,36 +106,40 @@ def list_opened_rows(
     scratch: Scratch,
     bins: Bins,
     tallies: Tallies,
-    out: Shortlist,
     first: int,
+    most: int,
 ) -> int:
-    """List the rows of the live bins, from `first` on. Return the length, or NONE if too long."""
-    wanted, count, lines = 0, first, out.lines
-    for feature in range(len(tallies.is_live)):
-        tallies.features[wanted], is_wanted = feature, False
-        for code in range(BINS):
-            is_wanted |= tallies.is_live[feature, code]
-        wanted += is_wanted
-    for row in range(node["start"], node["end"] if wanted else 0):
-        if count + wanted > len(out.features):
+    """List the rows of the live bins, from `first` on. Return the length; NONE if over `most`."""
+    wanted, count, out, is_live = 0, first, scratch.room, tallies.is_live
+    for feature in range(len(is_live)):
+        tallies.features[wanted] = feature
+        wanted += any_of(is_live[feature])
+    ids, features = rows.ids[node["start"] : node["end"]], tallies.features[:wanted]
+    for row in range(len(ids) if wanted else 0):
+        if count > most or count + wanted > len(out.ids):
             return NONE
-        codes = bins.codes[rows.ids[row & INDEX] & INDEX]
-        for feature in tallies.features[:wanted]:
-            if tallies.is_live[feature & INDEX, codes[feature & INDEX]]:
-                out.features[count], lines.ids[count] = feature, row
+        codes = codes_of(bins, ids, row)
+        for feature in features:
+            if is_live[feature, codes[feature]]:
+                out.features[count], out.ids[count] = feature, node["start"] + row
                 count += 1
     for place in range(first, count):
-        lines.values[place] = rules.cells[out.features[place], rows.ids[lines.ids[place]]]
+        out.values[place] = rules.cells[out.features[place], rows.ids[out.ids[place]]]
     for place in range(first, count):
-        row = lines.ids[place]
-        lines.weights[place] = rows.weights[row]
-        set_amount(rules, search, lines, place, rows.targets[row], scratch.slot_of)
+        row = out.ids[place]
+        out.weights[place] = rows.weights[row]
+        set_amount(rules, search, out, place, rows.targets[row], scratch.slot_of)
     return count
 
 
-def group_by_feature(by_value: Ints, out: Shortlist) -> None:
-    """Make a shortlist's lines, from the entries of all its rows sorted by value."""
-    bounds = out.lines.bounds
+def sort_shortlist(out: Lines, count: int, buffers: SortBuffers) -> None:
+    """Make a shortlist's lines: sort all its rows by value, then group them by feature."""
+    bounds, by_value = out.bounds, buffers.keys[:count]
+    for row in range(count):
+        buffers.floats[row] = out.values[row]
+    sort_values(buffers, out.entries[:count])
+    for place in range(count):
+        by_value[place] = out.entries[place]
     for feature in range(len(bounds)):
         bounds[feature] = 0
     for feature in out.features[: len(by_value)]:
@@ -138,5 +148,5 @@ def group_by_feature(by_value: Ints, out: Shortlist) -> None:
         bounds[feature] += bounds[feature - 1]
     for entry in by_value:
         feature = out.features[entry & ROW]
-        out.lines.entries[bounds[feature + 1]] = entry
+        out.entries[bounds[feature + 1]] = entry
         bounds[feature + 1] += 1

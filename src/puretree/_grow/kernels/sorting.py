@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from puretree._arrays import INDEX, Ints, SmallInts
+from puretree._arrays import Floats, Ints, SmallInts
 from puretree._grow.kernels.layout import MISSING, NONE, ROW
+from puretree._jit import hot
 
 DIGITS, MOST_DIGIT_BITS = 3, 11
 _LARGEST = 0x7FFFFFFFFFFFFFFF
@@ -12,29 +13,42 @@ _INFINITY = 0x7FF0000000000000
 
 class SortBuffers(NamedTuple):
     values: Ints  # For each row, an integer that is ordered as its value is, with NaN last.
+    floats: Floats  # The same memory.
     keys: Ints
     counts: SmallInts  # A line for each digit.
 
 
 def sort_into_lines(bits: Ints, ids: SmallInts, buffers: SortBuffers, entries: Ints) -> None:
-    """Write a line of entries for each line of floats, which are given as their `bits`."""
-    values = buffers.values
+    """Write a line for each line of floats, which are given as their `bits`, end to end."""
     for line in range(len(bits)):
         for row in range(len(ids)):  # In a loop of their own, many scattered reads overlap.
-            values[row] = bits[line, ids[row] & INDEX]
-        low, high = _LARGEST, -_LARGEST
-        for row in range(len(ids)):
-            value = values[row] ^ (values[row] >> 63 & _LARGEST)
-            is_missing = values[row] & _LARGEST > _INFINITY
-            values[row] = _LARGEST if is_missing else value
-            low, high = min(low, values[row]), max(high, -_LARGEST if is_missing else value)
-        _radix_sort(buffers, min(low, high), high, entries[line])
-        _rank(values, entries[line])
+            buffers.values[row] = bits[line, ids[row]]
+        sort_values(buffers, entries[line * len(ids) : (line + 1) * len(ids)])
 
 
+def sort_values(buffers: SortBuffers, line: Ints) -> None:
+    """Write the line of the floats whose bits are in `buffers.values`."""
+    low, high = _make_comparable(buffers.values[: len(line)])
+    _radix_sort(buffers, min(low, high), high, line)
+    _rank(buffers.values, line)
+
+
+@hot
+def _make_comparable(values: Ints) -> tuple[int, int]:
+    """Turn bits into `SortBuffers.values`. Return the least, and the greatest that is known."""
+    low, high = _LARGEST, -_LARGEST
+    for row in range(len(values)):
+        value = values[row] ^ (values[row] >> 63 & _LARGEST)
+        is_missing = values[row] & _LARGEST > _INFINITY
+        values[row] = _LARGEST if is_missing else value
+        low, high = min(low, values[row]), max(high, -_LARGEST if is_missing else value)
+    return low, high
+
+
+@hot
 def _radix_sort(buffers: SortBuffers, low: int, high: int, line: Ints) -> None:
     """Write `leading bits << 31 | row` for each row, in order."""
-    values, keys, counts = buffers
+    values, _, keys, counts = buffers
     width, shift = 6, 1
     while width < MOST_DIGIT_BITS and 2 << width < len(line):
         width += 1
@@ -48,15 +62,15 @@ def _radix_sort(buffers: SortBuffers, low: int, high: int, line: Ints) -> None:
         key = min(values[row] >> shift, most) - lowest
         keys[row] = key << 31 | row
         for digit in range(DIGITS):
-            counts[digit, key >> digit * width & mask & INDEX] += 1
+            counts[digit, key >> digit * width & mask] += 1
     source, target = keys[: len(line)], line
     for digit in range(DIGITS):  # An odd number, so that the last pass writes the line.
         place = 0
         for bucket in range(mask + 1):
             counts[digit, bucket], place = place, place + counts[digit, bucket]
         for key in source:
-            bucket = key >> 31 + digit * width & mask & INDEX
-            target[counts[digit, bucket] & INDEX] = key
+            bucket = key >> 31 + digit * width & mask
+            target[counts[digit, bucket]] = key
             counts[digit, bucket] += 1
         source, target = target, source
 
@@ -96,13 +110,27 @@ def shell_sort(items: Ints, values: Ints) -> None:
             items[hole] = item
 
 
-def select_entries(entries: Ints, places: SmallInts, selected: Ints) -> None:
-    """Copy the entries of the rows that have a place, renumbered to it."""
-    for line in range(len(entries)):
-        count = 0
-        for entry in entries[line]:
-            if count == selected.shape[1]:
+def select_entries(
+    entries: Ints, ids: SmallInts, places: SmallInts, copies: SmallInts, selected: Ints
+) -> None:
+    """Make the lines of the rows `ids` from those of their table. The ranks stay.
+
+    `places` and `copies` are scratch: each table row's first place in `ids`, and each place's next.
+    """
+    for row in range(len(places)):
+        places[row] = NONE
+    is_repeated = False
+    for place in range(len(ids) - 1, -1, -1):
+        copies[place], places[ids[place]] = places[ids[place]], place
+        is_repeated |= copies[place] != NONE
+    for feature in range(len(entries)):
+        count, line = 0, selected[feature]
+        for entry in entries[feature]:
+            if count == len(line):
                 break
             place = places[entry & ROW]
-            selected[line, count & INDEX] = entry & ~ROW | place & ROW
+            line[count] = entry & ~ROW | place & ROW
             count += place != NONE
+            while is_repeated and place != NONE and copies[place] != NONE:
+                place = copies[place]
+                line[count], count = entry & ~ROW | place, count + 1

@@ -1,8 +1,11 @@
 """From rows to totals: a node's summary, and the search that it poses."""
 
 import sys
+from typing import Any
 
-from puretree._arrays import INDEX, Floats, Ints
+from numpy.typing import NDArray
+
+from puretree._arrays import Floats, Ints
 from puretree._criteria.criterion import Criterion
 from puretree._grow.kernels.layout import (
     NONE,
@@ -25,7 +28,7 @@ def count_classes(rows: Rows, start: int, end: int, counts: Floats) -> float:
     """Weigh the classes of some rows, and return their total weight."""
     fill(counts, 0.0)
     for row in range(start, end):
-        counts[int(rows.targets[row & INDEX]) & INDEX] += rows.weights[row & INDEX]
+        counts[int(rows.targets[row])] += rows.weights[row]
     return total_of(counts)
 
 
@@ -134,7 +137,7 @@ def set_amount(
     elif has_one_total(rules):
         lines.amounts[row] = lines.weights[row] * (target == 0)
     else:
-        lines.slots[row] = slot_of[int(target) & INDEX]
+        lines.slots[row] = slot_of[int(target)]
 
 
 def add_rows(rules: Rules, lines: Lines, entries: Ints, totals: Floats) -> float:
@@ -164,6 +167,6 @@ def total_of(weights: Floats) -> float:
     return result
 
 
-def fill(totals: Floats, value: float) -> None:
-    for slot in range(len(totals)):
-        totals[slot] = value
+def fill(array: NDArray[Any], value: float) -> None:
+    for place in range(len(array)):
+        array[place] = value

@@ -30,7 +30,7 @@ class Cart(Usual):
         """Take the feature of greatest gain. The first wins a tie, so each must beat the last."""
         winner, to_beat, risk = NONE, -math.inf, node["risk"] / search.scale
         for feature in range(len(rules.cells)):
-            first, last = line_bounds(lines, node, feature)
+            first, last = line_bounds(lines, feature)
             line = lines.entries[first:last]
             if not scratch.sampled[feature] or is_constant(line):
                 continue

@@ -20,7 +20,7 @@ class Id3(Usual):
     def choose(
         self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
     ) -> int:
-        search_features(rules, search, lines, node, scratch)
+        search_features(rules, search, lines, scratch)
         return first_best(scratch.gains, search.tolerance, -math.inf)
 
 

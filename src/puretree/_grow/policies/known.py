@@ -9,7 +9,6 @@ from puretree._grow.kernels.layout import (
     NONE,
     ROW,
     Lines,
-    Node,
     Rules,
     Scratch,
     Search,
@@ -22,16 +21,14 @@ from puretree._grow.kernels.scan import Side, scan
 from puretree._grow.kernels.totals import add_rows, fill, sum_terms
 
 
-def search_features(
-    rules: Rules, whole: Search, lines: Lines, node: Node, scratch: Scratch
-) -> None:
+def search_features(rules: Rules, whole: Search, lines: Lines, scratch: Scratch) -> None:
     """Write each feature's gain and split information.
 
     The policy also says what it `demands` of a cut, and what its gain is worth `after_trying` many.
     """
     left = scratch.totals[LEFT, : len(whole.totals)]
     for feature in range(len(rules.cells)):
-        first, last = line_bounds(lines, node, feature)
+        first, last = line_bounds(lines, feature)
         line = lines.entries[first:last]
         known = line[: known_count(line)]
         scratch.gains[feature], scratch.missing[feature] = -math.inf, NONE

@@ -23,8 +23,8 @@ class Policy(Protocol):
     def is_mixed(self, counts: Floats) -> bool:
         """Say whether a node with these class weights has anything to gain from a split."""
 
-    def may_cut(self, rules: Rules, lines: Lines, feature: int, low: int, high: int) -> bool:
-        """Say whether a cut may pass between two entries whose values differ."""
+    def may_cut(self, feature: int, low: int, high: int) -> bool:
+        """Say whether a cut may pass between the values of two different ranks."""
 
     def score(
         self, rules: Rules, search: Search, gain: float, left_weight: float
@@ -51,7 +51,7 @@ class Usual(NamedTuple):
             present += count > 0
         return present > 1
 
-    def may_cut(self, rules: Rules, lines: Lines, feature: int, low: int, high: int) -> bool:
+    def may_cut(self, feature: int, low: int, high: int) -> bool:
         return True
 
     def score(

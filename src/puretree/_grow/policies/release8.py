@@ -6,11 +6,20 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from puretree._arrays import Flags, Floats, Ints
-from puretree._data.dataset import Dataset, column_of, prepared
-from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search, value_of
+from puretree._arrays import Flags, Floats, Ints, SmallInts
+from puretree._data.dataset import Dataset, arrays_of, prepared, row_ids
+from puretree._grow.kernels.layout import (
+    MISSING,
+    ROW,
+    Lines,
+    Node,
+    Rules,
+    Scratch,
+    Search,
+)
 from puretree._grow.kernels.totals import least_weight
 from puretree._grow.policies.known import first_best, gain_ratios, search_features
+from puretree._grow.presort import sort_table
 from puretree._jit import with_kernel_methods
 from puretree._tree.table import THRESHOLD, NodeTable
 
@@ -27,7 +36,8 @@ _NO_BETTER = 0.001  # It collapses a subtree that saves fewer errors than this.
 class Release8(NamedTuple):
     slack_factors: Floats  # For each feature, a factor for the slacks on its values.
     averaged: Flags
-    close_ranks: Ints  # For each feature, the most by which the ranks of close values differ.
+    close_ranks: SmallInts  # For each feature and rank, the last rank whose value is close to it.
+    most_close: Ints  # For each feature, the most by which those differ.
     is_binary: bool = False
 
     def lenient(self, limit: float) -> float:
@@ -39,11 +49,9 @@ class Release8(NamedTuple):
             weight, most = weight + count, max(most, count)
         return weight - most >= SLACK
 
-    def may_cut(self, rules: Rules, lines: Lines, feature: int, low: int, high: int) -> bool:
-        if (high >> 32) - (low >> 32) > self.close_ranks[feature]:
-            return True  # This saves looking the values up.
-        reach = value_of(rules, lines, feature, low) + _SPACING * self.slack_factors[feature]
-        return bool(reach < value_of(rules, lines, feature, high))
+    def may_cut(self, feature: int, low: int, high: int) -> bool:
+        # The first test saves most of the look-ups, which miss the cache.
+        return bool(high - low > self.most_close[feature] or high > self.close_ranks[feature, low])
 
     def score(
         self, rules: Rules, search: Search, gain: float, left_weight: float
@@ -64,27 +72,28 @@ class Release8(NamedTuple):
     def choose(
         self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
     ) -> int:
-        search_features(rules, search, lines, node, scratch)
+        search_features(rules, search, lines, scratch)
         ratios = gain_ratios(scratch, self.averaged, _BELOW_AVERAGE * search.weight)
         return first_best(ratios, SLACK, SLACK)
 
 
 def release8_for(data: Dataset) -> Release8:
-    features = data.schema.features
-    columns = (_training_values(data, feature) for feature in range(len(features)))
-    ranges = np.array([float(x.max()) - float(x.min()) if len(x) else 1.0 for x in columns])
+    features, is_trained = data.schema.features, _trained_rows(data)
+    factors, close_ranks = np.ones(len(features)), np.empty(arrays_of(data).cells.shape, np.int32)
+    most_close = np.zeros(len(features), np.int64)
+    for feature, ranks in enumerate(close_ranks):
+        distinct, is_used = _values_by_rank(data, feature, is_trained)
+        used = distinct[is_used]
+        if len(used) and (span := float(used[-1]) - float(used[0])) < _TINY_RANGE:
+            factors[feature] = span
+        reach = distinct + _SPACING * factors[feature]
+        close = np.flatnonzero(reach[:-1] >= distinct[1:])
+        ranks[: len(distinct)] = np.arange(len(distinct))
+        ranks[close] = distinct.searchsorted(reach[close], "right") - 1
+        most_close[feature] = (ranks[close] - close).max(initial=0)
     levels = np.array([len(feature.levels) for feature in features])
     many = (levels > 0) & (levels >= _MANY_LEVELS * data.weights.sum() - SLACK)
-    factors = np.where(ranges < _TINY_RANGE, ranges, 1.0)
-    return Release8(factors, ~many | many.all(), prepared(data, _close_ranks))
-
-
-def _close_ranks(cells: Floats) -> Ints:
-    def most(distinct: Floats) -> int:
-        reached = distinct.searchsorted(distinct + _SPACING, "right") - 1
-        return int((reached - np.arange(len(distinct))).max(initial=0))
-
-    return np.array([most(np.unique(line)) for line in cells], np.int64)
+    return Release8(factors, ~many | many.all(), close_ranks, most_close)
 
 
 def finished(policy: Release8, table: NodeTable, data: Dataset) -> NodeTable:
@@ -93,8 +102,10 @@ def finished(policy: Release8, table: NodeTable, data: Dataset) -> NodeTable:
     before = np.append(0.0, np.cumsum(errors * table.is_leaf))
     table = table.keep(~table.below(before[table.ends] - before[:-1] >= errors - _NO_BETTER))
     thresholds, gaps, is_cut = table.thresholds.copy(), table.gaps.copy(), table.kinds == THRESHOLD
+    is_trained = _trained_rows(data)
     for feature in np.unique(table.features[is_cut]).tolist():
-        nodes, values = table.features == feature, np.unique(_training_values(data, feature))
+        distinct, is_used = _values_by_rank(data, feature, is_trained)
+        nodes, values = table.features == feature, distinct[is_used]
         reach = thresholds[nodes] + SLACK * policy.slack_factors[feature]
         above = np.minimum(values.searchsorted(reach, "right"), values.searchsorted(gaps[nodes, 1]))
         thresholds[nodes] = gaps[nodes, 0] = values[above - 1]
@@ -102,6 +113,20 @@ def finished(policy: Release8, table: NodeTable, data: Dataset) -> NodeTable:
     return attrs.evolve(table, thresholds=thresholds, gaps=gaps)
 
 
-def _training_values(data: Dataset, feature: int) -> Floats:
-    values = column_of(data, feature)
-    return values[(data.weights > 0) & ~np.isnan(values)]
+def _trained_rows(data: Dataset) -> Flags:
+    """Say which rows of the cells, which a subset shares with its table, have weight in `data`."""
+    is_trained = np.zeros(arrays_of(data).cells.shape[1], np.bool_)
+    is_trained[row_ids(data)[data.weights > 0]] = True
+    return is_trained
+
+
+def _values_by_rank(data: Dataset, feature: int, is_trained: Flags) -> tuple[Floats, Flags]:
+    """Return the value of each rank in the sorted table, and whether a training row has it."""
+    line = prepared(data, sort_table)[feature]
+    line = line[: line.searchsorted(MISSING << 32)]
+    ranks, rows = line >> 32, line & ROW
+    distinct = np.empty(ranks[-1] + 1 if len(line) else 0)
+    is_used = np.zeros(len(distinct), np.bool_)
+    distinct[ranks] = arrays_of(data).cells[feature].take(rows)
+    is_used[ranks[is_trained.take(rows)]] = True
+    return distinct, is_used

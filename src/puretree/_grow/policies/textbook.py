@@ -24,7 +24,7 @@ class Textbook(Id3):
     def choose(
         self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
     ) -> int:
-        search_features(rules, search, lines, node, scratch)
+        search_features(rules, search, lines, scratch)
         return first_best(gain_ratios(scratch, scratch.sampled, search.tolerance), TIE, -math.inf)
 
 
