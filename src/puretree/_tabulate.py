@@ -52,5 +52,7 @@ def _rows(columns: Mapping[str, Sequence[str]]) -> list[Sequence[str]]:
 
 def display_width(text: str) -> int:
     """Count the columns that text takes in a terminal, where East Asian characters take two."""
+    if text.isascii():
+        return len(text)
     visible = (x for x in text if not unicodedata.combining(x))
     return sum(2 if unicodedata.east_asian_width(x) in "WF" else 1 for x in visible)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from puretree._data.dataset import Dataset, require_rows
 from puretree._errors import require_choice, require_count
-from puretree._fit.executors import require_executor
+from puretree._fit.executors import require_executor, thread_pool
 from puretree._fit.folds import FoldsLike, read_folds
 from puretree._fit.selection import Rule, Selection
 from puretree._fit.tuning import Search, select_size
@@ -18,6 +18,7 @@ from puretree._tree.summaries import TIE, ClassCounts, Moments, S
 from puretree._tree.tree import Tree
 
 _OVERGROWTH = 2  # A weak split may lead to strong ones, so more leaves are grown than are kept.
+_FEWEST_THREADED_CELLS = 200_000
 _LARGEST_MIN_LEAF = 20  # In rows of average weight, so the scale of the weights does not matter.
 
 
@@ -44,9 +45,10 @@ def fit(
     `tree` is the choice, and each of its `steps` has the `tree` of another size.
 
     `costs` (see `with_costs`) decide the labels, and leave the splits and probabilities alone.
-    `monotone`, `event`, `min_leaf` and `threads` are `cart`'s. By default `min_leaf` is half the
-    square root of the number of rows, at most 20; smaller ones are tried if that keeps the tree
-    under `max_leaves`. `folds`, `seed`, `rule` and `executor` are `select_ccp`'s.
+    `monotone`, `event` and `min_leaf` are `cart`'s. By default `min_leaf` is half the square root
+    of the number of rows, at most 20; smaller ones are tried if that keeps the tree under
+    `max_leaves`. `folds`, `seed`, `rule` and `executor` are `select_ccp`'s. Without an executor,
+    `threads` grow the folds of a large table side by side.
 
     >>> import puretree as pt
     >>> train, test = pt.datasets.penguins().split(0.25)
@@ -55,8 +57,8 @@ def fit(
     ([4, 3, 2, 1], True)
     """
     search = _search(data, "gini", max_leaves, folds, seed, rule, executor, progress)
-    grow = partial(_cart_with_costs, costs=costs, monotone=monotone, event=event, threads=threads)
-    return _select(grow, search, min_leaf)
+    grow = partial(_cart_with_costs, costs=costs, monotone=monotone, event=event)
+    return _on_threads(grow, search, min_leaf, threads)
 
 
 def fit_regression(
@@ -84,8 +86,8 @@ def fit_regression(
     29.5
     """
     search = _search(data, criterion, max_leaves, folds, seed, rule, executor, progress)
-    grow = partial(cart_regression, criterion=criterion, monotone=monotone, threads=threads)
-    return _select(grow, search, min_leaf)
+    grow = partial(cart_regression, criterion=criterion, monotone=monotone)
+    return _on_threads(grow, search, min_leaf, threads)
 
 
 def _cart_with_costs(data: Dataset, *, costs: Costs | None, **options: Any) -> Tree[ClassCounts]:
@@ -109,6 +111,17 @@ def _search(
     require_choice("rule", rule, ("min", "1se"))
     require_executor(executor)
     return Search(data, risk, max_leaves, read_folds(folds, data, seed), rule, executor, progress)
+
+
+def _on_threads(
+    grow: Callable[..., Tree[S]], search: Search, min_leaf: float | None, threads: int | None
+) -> Selection[S]:
+    """Give the threads a fold each, unless the folds are quick or have an executor."""
+    cells = len(search.data) * len(search.data.schema.features)
+    if search.executor is not None or cells < _FEWEST_THREADED_CELLS:
+        return _select(partial(grow, threads=threads), search, min_leaf)
+    with thread_pool(threads) as pool:
+        return _select(partial(grow, threads=1), search._replace(executor=pool), min_leaf)
 
 
 def _select(grow: Callable[..., Tree[S]], search: Search, min_leaf: float | None) -> Selection[S]:

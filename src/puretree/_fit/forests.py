@@ -4,7 +4,7 @@ import contextlib
 import math
 import numbers
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
@@ -14,10 +14,9 @@ from puretree._data.dataset import Dataset, arrays_of, repeated, require_rows
 from puretree._data.dealing import copies, warn_if_counts
 from puretree._errors import BadTypeError, BadValueError, require_count, silenced, warn
 from puretree._fit.bootstrap import Bootstrap
-from puretree._fit.executors import mapped
+from puretree._fit.executors import mapped, thread_pool
 from puretree._grow.builders import cart, cart_regression
 from puretree._progress import progress_bar
-from puretree._threads import thread_count
 from puretree._tree.forest import Forest
 from puretree._tree.summaries import ClassCounts, Moments, S
 from puretree._tree.tree import Tree, from_table, require_tree, table_of
@@ -155,13 +154,8 @@ def _on_threads(
         if threads is not None:
             warn(f"threads={threads!r} has no effect beside an executor, which runs the trees.")
         return _bagged(builder, data, trees, seed, executor, progress)
-    if (count := thread_count(threads)) == 1:
-        return _bagged(builder, data, trees, seed, None, progress)
-    pool = ThreadPoolExecutor(count, "puretree")
-    try:
+    with thread_pool(threads) as pool:
         return _bagged(builder, data, trees, seed, pool, progress)
-    finally:
-        pool.shutdown(cancel_futures=True)  # After an error or Ctrl-C, no other tree is begun.
 
 
 def _bagged(

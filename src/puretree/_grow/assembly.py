@@ -43,7 +43,8 @@ class _Columns(NamedTuple):
 def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable:
     """Join parts, of which the first is the root alone, and number their nodes in pre-order."""
     (records, counts, levels), latest = _joined(parts)
-    count, numbers = len(records) - len(parts) + 1, np.empty(len(records), np.int32)
+    count = 1 + sum(len(part.nodes.records) - 1 for part in parts)
+    numbers = np.empty(len(records), np.int32)
     moments = 0 if not settings.is_regression else 3 + (settings.criterion != "squared_error")
     out = _Columns(
         order=np.empty(count, np.int32),
@@ -62,7 +63,7 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
         out.features
     ]
     of_levels = np.flatnonzero(kinds == by_levels)
-    levels[:, 0] = numbers[levels[:, 0]]
+    levels = np.column_stack([numbers[levels[:, 0]], levels[:, 1:]])
     nodes, codes, branches = _all_levels(levels, of_levels, kinds, out, level_counts)
     out.thresholds[of_levels] = out.gaps[of_levels] = np.nan
     table = NodeTable(
@@ -86,6 +87,8 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
 
 def _joined(parts: list[Part]) -> tuple[Nodes, Ints]:
     """Put the parts end to end. Also return where each node's latest record is."""
+    if len(parts) <= 2:  # The last is the whole tree.
+        return parts[-1].nodes, np.arange(len(parts[-1].nodes.records))
     sizes = np.array([len(part.nodes.records) for part in parts])
     starts = offsets(sizes)[:-1]
     # NumPy copies bytes faster than it does fields.

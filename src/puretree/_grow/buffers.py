@@ -10,7 +10,7 @@ from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE
 from puretree._grow.presort import bits_of, new_sort_buffers
 
 _MOST_COUNTS = 1 << 22  # Of class weights in one part of a tree.
-_ENOUGH_OPENED = 400_000  # A shortlist holds this many cells, or two for each row of the table.
+ROOM = 400_000  # Cells that a thread sorts for itself. A shortlist may also hold two for each row.
 _NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0), np.bool_))
 
 
@@ -21,7 +21,7 @@ class ThreadBuffers(threading.local):
         """`bins` is None if nodes are never searched through them; `held` is how many tallies."""
         features, room = len(rules.cells), 0
         if bins is not None:
-            opened = min(int(limits.most_opened * rows * features), max(2 * rows, _ENOUGH_OPENED))
+            opened = min(int(limits.most_opened * rows * features), max(2 * rows, ROOM))
             room = most_closed_rows(rules) + opened + features
             room = max(room, limits.most_sorted * features)
         self.rules, self.records = rules, np.zeros(0, NODE)
@@ -43,12 +43,15 @@ class ThreadBuffers(threading.local):
         rules = self.rules
         size = 1 + rules.max_arity + min(2 * (splits - 1), _MOST_COUNTS // max(rules.classes, 1))
         if len(self.records) < size:
-            self.records = np.zeros(2 * size, NODE)
+            self.records = np.zeros(size, NODE)
         levels = np.empty((min(rules.max_listed * splits, rows * min(splits, 8)), 3), np.int32)
         return Nodes(self.records[:size], np.empty((size, rules.classes)), levels)
 
     def copy_out(self, nodes: Nodes, count: int, listed: int) -> Nodes:
-        """Return the nodes that were made in the lent room, and clear it."""
+        """Return the nodes that were made in the lent room, and clear it or give it away."""
+        if 2 * count > len(self.records):
+            self.records = np.zeros(0, NODE)
+            return Nodes(nodes.records[:count], nodes.counts[:count], nodes.levels[:listed].copy())
         used = nodes.records[:count].view(np.uint8)  # NumPy copies bytes faster than fields.
         records, used[:] = used.copy().view(NODE), 0
         return Nodes(records, nodes.counts[:count].copy(), nodes.levels[:listed].copy())

@@ -18,13 +18,15 @@ from puretree._grow.review import review
 from puretree._grow.settings import Settings, rules_for, tree_schema
 from puretree._progress import progress_bar
 from puretree._threads import thread_count
+from puretree._tree.schema import Schema
 from puretree._tree.tree import Tree, from_table
 
 _FEWEST_SHARED_CELLS = 50_000  # Handing less to another thread costs more than it saves.
 
 
 def grow(data: Dataset, settings: Settings, *, progress: bool, threads: int | None) -> Tree[Any]:
-    threads, job = thread_count(threads), start_job(data, settings)
+    threads = thread_count(threads)
+    job, schema = start_job(data, settings)
     review(data, settings)
     root = job.root(settings.seed)
     with progress_bar(progress, "growing", job.size, " rows") as advance:
@@ -42,17 +44,17 @@ def grow(data: Dataset, settings: Settings, *, progress: bool, threads: int | No
             parts = _depth_first(
                 job, root, threads if job.compiled else 1, settle if progress else None
             )
-    schema = tree_schema(settings, data.schema)
     return from_table(assemble([root.part, *parts], settings, schema), schema)
 
 
-def start_job(data: Dataset, settings: Settings) -> Job:
+def start_job(data: Dataset, settings: Settings) -> tuple[Job, Schema]:
+    """Return the job, and the schema of the tree that it grows."""
     require_rows(data)
     targets: Any = target_numbers(data) if settings.is_regression else target_classes(data)
     row_weight = squared_weights(data) / float(data.weights.sum())
     schema = tree_schema(settings, data.schema)
     rules = rules_for(settings, schema, arrays_of(data).cells, row_weight)
-    return Job(data, rules, targets, is_brief=settings.max_leaves is not None)
+    return Job(data, rules, targets, is_brief=settings.max_leaves is not None), schema
 
 
 def squared_weights(data: Dataset) -> float:

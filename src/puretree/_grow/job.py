@@ -35,7 +35,6 @@ _BINNED_ROWS, _BINNED_ROWS_NEAR_THE_END = 800, 200  # For each column of the tal
 _BINNED_CELLS_IN_A_FOREST = 4_000_000  # Its trees share one sort of the table.
 _MOST_OPENED = 0.2  # Of a node's cells. With more in opened bins, sorting them all is quicker.
 _MOST_BINNED_CLASSES = 16  # Past this, a feature's tallies outgrow the cache.
-_MOST_SORTED_ROWS = 8192  # A larger node is sorted between steps, and its lines are kept.
 _CELLS_IN_A_STEP = 8_000_000  # Ctrl-C is noticed between steps.
 _INTERPRETED_CELLS_IN_A_STEP = 30_000
 _NO_ORDER = Sorted(np.empty(0, np.int64), 0, 0)
@@ -85,17 +84,15 @@ class Job:
         self.buffers = buffers.ThreadBuffers(rules, self.size, self.limits, bins, held)
 
     def _limits(self, *, is_brief: bool) -> Limits:
-        rules, width = self.rules, buffers.tally_width(self.rules)
+        rules, features, width = self.rules, len(self.rules.cells), buffers.tally_width(self.rules)
         usual, near_the_end = width * _BINNED_ROWS, width * _BINNED_ROWS_NEAR_THE_END
         if not (self.compiled and rules.policy.is_binary and rules.classes <= _MOST_BINNED_CLASSES):
             usual = near_the_end = MAX_INT32
         elif is_brief:
             usual = near_the_end
-        elif rules.max_features < len(rules.cells) and self.size * len(rules.cells) < (
-            _BINNED_CELLS_IN_A_FOREST
-        ):
+        elif rules.max_features < features and self.size * features < _BINNED_CELLS_IN_A_FOREST:
             usual = MAX_INT32
-        return Limits(usual, near_the_end, min(_MOST_SORTED_ROWS, self.size), _MOST_OPENED)
+        return Limits(usual, near_the_end, min(buffers.ROOM // features, self.size), _MOST_OPENED)
 
     def _subtracts_exactly(self) -> bool:
         """Say whether a node's tallies less one child's are the other's, to the last digit."""
@@ -133,7 +130,8 @@ class Job:
             steps = self._loop_steps(size) + _INTERPRETED_CELLS_IN_A_STEP * deeply
             self.compiled = worth_compiling(steps, account=self.account)
         cells = _CELLS_IN_A_STEP if self.compiled else _INTERPRETED_CELLS_IN_A_STEP
-        budget = cells // len(self.rules.cells) if deeply else 0
+        searched = max(self.rules.max_features, len(self.rules.cells) // 5)  # The others only move.
+        budget = cells // searched if deeply else 0
         levels_left = min(self.rules.max_depth - int(node.record["depth"]), 31)
         splits = min(
             size if self.rules.policy.is_binary else 4 * size,

@@ -57,7 +57,7 @@ def each_stump(data: Dataset, settings: Settings) -> list[Stump]:
             attrs.evolve(data.schema, features=(feature,)),
             arrays._replace(cells=arrays.cells[position : position + 1]),
         )
-        job = start_job(column, alone)
+        job, own_schema = start_job(column, alone)
         parts = [(root := job.root(0)).part]
         parts += [job.expand(root, deeply=False)[0]] if root.record["is_open"] else []
         node = parts[-1].nodes.records[0]
@@ -68,7 +68,7 @@ def each_stump(data: Dataset, settings: Settings) -> list[Stump]:
             )
             / node["weight"]
         )
-        table = _moved(assemble(parts, alone, tree_schema(alone, column.schema)), position)
+        table = _moved(assemble(parts, alone, own_schema), position)
         gain, impurity, information = figures.tolist()
         result.append(Stump(feature, gain, from_table(table, schema), impurity, information))
     return result

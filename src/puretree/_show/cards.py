@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
+from puretree._arrays import offsets
 from puretree._errors import BadValueError, brief
 from puretree._inspect.explanation import explain
 from puretree._show.palette import Palette
@@ -81,6 +82,7 @@ def cards(
     # With an event, what a split would predict is only noise.
     is_brief = show is None and wording.event is not None
     at_splits = [fact for fact in shown if not (is_brief and fact == "prediction")]
+    before = offsets(table.is_leaf.astype(np.int64)).tolist()  # How many leaves precede each node.
     places: dict[int, int] = {}
     result: list[Card] = []
     for item in items:
@@ -91,9 +93,7 @@ def cards(
             number=item.number,
             parent=places[table.parents[item.number]],
             depth=item.depth,
-            leaves=int(table.is_leaf[item.number : table.ends[item.number]].sum())
-            if feature
-            else 1,
+            leaves=before[table.ends[item.number]] - before[item.number] if feature else 1,
             test=_test(branch) if branch else (_heading(wording),),
             notes=_notes(branch) if branch else (),
             facts=_facts(node.summary, wording, at_splits if feature else shown),

@@ -1,5 +1,6 @@
 """The colours of nodes. Text always says what colour does, so it is never the only cue."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -53,6 +54,7 @@ class Palette:
         return _mix((WHITE, self.hues[predicted]), _PALEST + (_DEEPEST - _PALEST) * strength)
 
 
+@functools.lru_cache(1024)
 def ink_on(colour: str) -> str:
     """Return black or white, whichever has the greater contrast by the WCAG's measure."""
     parts = np.array(_parts(colour)) / 255
@@ -61,8 +63,10 @@ def ink_on(colour: str) -> str:
 
 
 def _mix(stops: Sequence[str], place: float) -> str:
-    places, channels = np.linspace(0, 1, len(stops)), zip(*map(_parts, stops), strict=True)
-    return "#" + bytes(round(np.interp(place, places, x)) for x in channels).hex().upper()
+    first = min(int(place * (len(stops) - 1)), len(stops) - 2)
+    share = float(place) * (len(stops) - 1) - first
+    channels = zip(_parts(stops[first]), _parts(stops[first + 1]), strict=True)
+    return "#" + bytes(round(low + (high - low) * share) for low, high in channels).hex().upper()
 
 
 def _parts(colour: str) -> list[int]:

@@ -13,9 +13,9 @@ from puretree._grow.binning import binned
 from puretree._grow.job import Part, new_root
 from puretree._grow.kernels.bounds import rule_out_bins
 from puretree._grow.kernels.children import finish_children
-from puretree._grow.kernels.growth import find_split
 from puretree._grow.kernels.layout import NODE, Nodes, Rules, row_count
 from puretree._grow.kernels.shortlist import list_closed_bins, sort_shortlist
+from puretree._grow.kernels.splits import find_split
 from puretree._grow.kernels.totals import judge, pose_search
 from puretree._grow.presort import new_sort_buffers
 from puretree._grow.settings import Settings

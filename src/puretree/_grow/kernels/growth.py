@@ -1,35 +1,26 @@
 """The growing of a subtree: search a node, split it, and go on to its children."""
 
-import math
-
 from puretree._arrays import Ints
 from puretree._grow.kernels.bins import Binning, hold_tallies, suits_bins
 from puretree._grow.kernels.children import finish_children, make_children
 from puretree._grow.kernels.layout import (
-    MISSING,
-    NONE,
     SORTED,
     TO_BE_SORTED,
     UNSORTED,
-    Lines,
     Node,
     Nodes,
     Rows,
     Rules,
     Scratch,
     Sorted,
-    line_bounds,
     lines_of,
     row_count,
-    run_end,
-    value_of,
 )
 from puretree._grow.kernels.partition import gather_rows, partition_lines, partition_rows
-from puretree._grow.kernels.sampling import sample_features
 from puretree._grow.kernels.shortlist import shortlist_node
 from puretree._grow.kernels.sorting import sort_into_lines
-from puretree._grow.kernels.totals import pose_search, set_amount
-from puretree._jit import inlined
+from puretree._grow.kernels.splits import find_split, look_up_thresholds
+from puretree._grow.kernels.totals import pose_search
 
 _BINS_ARE_QUICKER = 8  # By about this factor, for a row.
 
@@ -85,6 +76,7 @@ def grow_nodes(
             partition_lines(rules, lines, bounds, scratch)
         elif pending > waiting:
             hold_tallies(rules, rows, nodes, node, binning, stack[waiting:pending], waiting)
+    look_up_thresholds(rules, nodes.records[:count])
     return count, listed
 
 
@@ -126,59 +118,3 @@ def _has_room(rules: Rules, rows: Rows, nodes: Nodes, node: Node, count: int, li
             or node["free"] + row_count(node) <= len(rows.ids)
         )
     )
-
-
-@inlined
-def find_split(
-    rules: Rules, rows: Rows, lines: Lines, nodes: Nodes, number: int, listed: int, scratch: Scratch
-) -> None:
-    """Close a node, and write its best split into it if that gains enough."""
-    node = nodes.records[number]
-    node["is_open"] = False
-    search = pose_search(rules, node, nodes.counts[number], scratch)
-    for row in range(len(lines.ids) if lines.stride else 0):
-        set_amount(rules, search, lines, row, rows.targets[node["start"] + row], scratch.slot_of)
-    feature, wanted = NONE, rules.max_features
-    while feature == NONE and wanted:  # If no feature of the sample can split, all are tried.
-        sample_features(node["seed"], wanted, scratch.sampled)
-        feature = rules.policy.choose(rules, search, lines, node, scratch)
-        wanted = len(rules.cells) if wanted < len(rules.cells) else 0
-    if feature == NONE:
-        return
-    gain = scratch.gains[feature]
-    if rules.min_gain >= 0 and (
-        (gain - search.tolerance) * search.scale <= rules.min_gain * search.weight
-    ):
-        return
-    node["feature"], node["gain"], node["arity"] = feature, gain * search.scale, 2
-    node["missing"], node["threshold"] = scratch.missing[feature], math.nan
-    first, last = line_bounds(lines, feature)
-    if not rules.level_counts[feature]:
-        above = first + scratch.cuts[feature]
-        low = value_of(rules, lines, feature, lines.entries[above - 1])
-        high = value_of(rules, lines, feature, lines.entries[above])
-        node["below"], node["threshold"], node["above"] = low, _midpoint(low, high), high
-    elif not rules.policy.is_binary:
-        node["arity"] = rules.level_counts[feature]
-        for level in range(node["arity"]):
-            scratch.level_order[level] = level
-    else:
-        place = first
-        while place < last:
-            branch = lines.sides[place] ^ lines.sides[first]  # The first level's side comes first.
-            if lines.entries[place] >> 32 == MISSING:
-                node["missing"] = branch
-            else:
-                level = int(value_of(rules, lines, feature, lines.entries[place]))
-                scratch.level_order[level], line = branch, nodes.levels[listed + node["listed"]]
-                line[0], line[1], line[2] = number, level, branch
-                node["listed"] += 1
-            place = run_end(lines.entries[:last], place)
-
-
-def _midpoint(low: float, high: float) -> float:
-    """Return a threshold that parts two values; inf, to part the missing ones from the rest."""
-    if math.isnan(high):
-        return math.inf
-    middle = low / 2 + high / 2  # The sum might overflow.
-    return middle if low <= middle < high else low  # Neighbouring floats have none between them.

@@ -54,6 +54,8 @@ NODE = np.dtype(
         ("below", "f8"),  # The values on either side of the threshold.
         ("threshold", "f8"),
         ("above", "f8"),
+        ("below_id", "i4"),  # The rows that have those values, until they are looked up.
+        ("above_id", "i4"),
     ]
 )
 
