@@ -44,11 +44,12 @@ def cluster() -> None:
     import puretree as pt
     import puretree.dask
 
-    compute, gathered = dask.compute, []
+    compute, gathered, reads = dask.compute, [], []
 
     def counted(*tasks: Any) -> Any:
         results = compute(*tasks)
         gathered.append(len(pickle.dumps(results)))
+        reads.append(len(tasks) if len(tasks) > 1 else FILES)  # One task adds up a whole pass.
         return results
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -80,6 +81,6 @@ def cluster() -> None:
         "Worker's peak, MB",
         "Client's",
     )
-    figures = size / 1e6, WORKERS * LIMIT / 1e6, pt.leaf_count(tree), seconds, len(gathered)
+    figures = size / 1e6, WORKERS * LIMIT / 1e6, pt.leaf_count(tree), seconds, sum(reads) / FILES
     moved = sum(gathered) / 1e6, sent / 1e6, peak, _peak_megabytes()
     row(*(f"{x:,.0f}" for x in (FILES * ROWS, *figures, *moved)))

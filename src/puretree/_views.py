@@ -1,9 +1,9 @@
 """What an array is inside a compiled kernel: an address and a shape, and nothing else.
 
 Numba's own arrays count references, carry seven fields and test every index for a minus sign. At a
-small node that takes longer than the work. A view has `len`,
-`shape`, iteration, and indexing by integers of which the last may be a slice. No index may be
-negative, and no slice may have a step. Python holds the real arrays throughout the call.
+small node that takes longer than the work. A view has `len`, `shape`, iteration, and indexing by
+integers of which the last may be a slice. No index may be negative, and no slice may have a step or
+start after its end. Python holds the real arrays throughout the call.
 """
 
 import operator

@@ -2,13 +2,17 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import puretree as pt
+from puretree import _jit
+from puretree._grow import job
 from puretree._grow.kernels.layout import MISSING, ROW
 from puretree._grow.presort import sort_lines
 from tests.making import run_python
@@ -133,3 +137,16 @@ def test_ctrl_c_stops_every_thread_and_leaves_no_harm():
         print(len(calls) <= 16, threading.active_count(), pt.cart(data, max_depth=3) == expected)
     """
     assert run_python(code).stdout.split() == ["True", "1", "True"]
+
+
+@pytest.mark.parametrize("seed", [0, 1, 7, 15])
+@pytest.mark.parametrize("builder", [pt.id3, partial(pt.c45, variant="textbook")])
+def test_shared_rows_may_outgrow_their_room(builder, seed, monkeypatch):
+    """Noise with gaps makes long paths, along which each node gets a copy of its rows."""
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(120, 3)), rng.integers(0, 2, 120)
+    X[rng.random(X.shape) < 0.1] = np.nan
+    with _jit.forced(compiled=False):
+        tree = builder(pt.dataset(X, y))
+        monkeypatch.setattr(job, "_INTERPRETED_CELLS_IN_A_STEP", 0)  # Each node in its own arrays.
+        assert tree == builder(pt.dataset(X, y))

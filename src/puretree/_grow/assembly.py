@@ -30,7 +30,7 @@ from puretree._tree.table import (
 class _Columns(NamedTuple):
     """What is copied from the records, in pre-order. A split's kind is not known yet."""
 
-    order: SmallInts  # Each node's record.
+    records: SmallInts  # Each node's record.
     ends: SmallInts
     features: SmallInts
     thresholds: Floats
@@ -47,7 +47,7 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
     numbers = np.empty(len(records), np.int32)
     moments = 0 if not settings.is_regression else 3 + (settings.criterion != "squared_error")
     out = _Columns(
-        order=np.empty(count, np.int32),
+        records=np.empty(count, np.int32),
         ends=np.empty(count, np.int32),
         features=np.empty(count, np.int32),
         thresholds=np.empty(count),
@@ -73,13 +73,13 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
         thresholds=out.thresholds,
         gaps=out.gaps,
         missing=out.missing,
-        counts=counts.take(out.order, axis=0),
+        counts=counts.take(out.records, axis=0),
         moments=out.moments,
         predictions=out.medians,
         probabilities=np.empty((count, 0)),
         level_nodes=nodes,
         levels=codes,
-        level_children=numbers[latest[records["first_child"][out.order[nodes]] + branches]],
+        level_children=numbers[latest[records["first_child"][out.records[nodes]] + branches]],
         level_places=_places(nodes, branches),
     )
     return estimated(table, schema)
@@ -107,18 +107,18 @@ def _pre_order(records: NDArray[Node], latest: Ints, numbers: SmallInts, out: _C
     """Give each record its number, and fill the columns. A kernel."""
     stack, pending = out.ends, 1  # Until the ends are written.
     stack[0] = latest[0]
-    for number in range(len(out.order)):
+    for number in range(len(out.records)):
         pending -= 1
-        out.order[number] = place = stack[pending]
+        out.records[number] = place = stack[pending]
         numbers[place], node = number, records[place]
         _copy_node(node, number, out)
         for branch in range(node["arity"] - 1, -1, -1):
             stack[pending] = latest[node["first_child"] + branch]
             pending += 1
-    for number in range(len(out.order) - 1, -1, -1):
+    for number in range(len(out.records) - 1, -1, -1):
         out.ends[number], out.missing[number] = number + 1, number
         if out.features[number] != NO_FEATURE:
-            node = records[out.order[number]]
+            node = records[out.records[number]]
             out.ends[number] = out.ends[numbers[latest[node["first_child"] + node["arity"] - 1]]]
             if node["missing"] != NONE:
                 out.missing[number] = numbers[latest[node["first_child"] + node["missing"]]]

@@ -59,16 +59,17 @@ def binned(cells: Floats, edges: Floats) -> Bins:
 class _Grids(NamedTuple):
     """For each feature, an even grid over its edges, which shortens the search for a bin."""
 
-    first_bins: NDArray[np.uint8]  # How many edges lie in the cells before each.
-    layouts: Floats  # Its origin, its cells to a unit, and the first step of a search in one.
-    cells: SmallInts  # Scratch.
+    first_bins: NDArray[np.uint8]  # How many edges lie before each place on the grid.
+    layouts: Floats  # Its origin, its places to a unit, and the first step of a search in one.
+    places: SmallInts  # Scratch.
 
 
 @hot
 def _assign_bins(cells: Floats, bins: Bins, grids: _Grids, start: int, end: int) -> None:
     """Find the bins of some rows. A kernel."""
-    for feature in range(0 if start else len(cells)):
-        _lay_grid(bins.edges[feature], grids.first_bins[feature], grids.layouts[feature])
+    if not start:
+        for feature in range(len(cells)):
+            _lay_grid(bins.edges[feature], grids.first_bins[feature], grids.layouts[feature])
     for first in range(start, end, _ROWS_AT_ONCE):
         codes = bins.codes[first : min(first + _ROWS_AT_ONCE, end)]
         for feature in range(len(cells)):
@@ -76,9 +77,9 @@ def _assign_bins(cells: Floats, bins: Bins, grids: _Grids, start: int, end: int)
             first_bins, layout = grids.first_bins[feature], grids.layouts[feature]
             origin, scale, first_step = layout[0], layout[1], int(layout[2])
             for row in range(len(codes)):  # In a loop of its own, this is vectorised.
-                grids.cells[row] = _cell(values[row], origin, scale, len(first_bins) - 1)
+                grids.places[row] = _place(values[row], origin, scale, len(first_bins) - 1)
             for row in range(len(codes)):
-                value, code = values[row], int(first_bins[grids.cells[row]])
+                value, code = values[row], int(first_bins[grids.places[row]])
                 step = first_step if value > edges[code] else 0
                 while step:
                     code += step * (value > edges[min(code + step - 1, MISSING_BIN)])
@@ -93,17 +94,17 @@ def _lay_grid(edges: Floats, first_bins: NDArray[np.uint8], layout: Floats) -> N
     origin = edges[0] if count and edges[0] > -math.inf else 0.0
     scale = last / max(edges[count - 1] / 2 - origin / 2, 1e-290) if count else 0.0
     passed, step = 0, 1
-    for cell in range(last + 1):
-        first_bins[cell] = before = passed
-        while passed < count and _cell(edges[passed], origin, scale, last) <= cell:
+    for place in range(last + 1):
+        first_bins[place] = before = passed
+        while passed < count and _place(edges[passed], origin, scale, last) <= place:
             passed += 1
         while 2 * step <= passed - before:
             step *= 2
     layout[0], layout[1], layout[2] = origin, scale, step
 
 
-def _cell(value: float, origin: float, scale: float, last: int) -> int:
-    """Return a value's cell, which never falls as the value rises; 0 for NaN."""
+def _place(value: float, origin: float, scale: float, last: int) -> int:
+    """Return a value's place on a grid, which never falls as the value rises; 0 for NaN."""
     place = (float(value) / 2 - float(origin) / 2) * float(scale)
     place = place if place > 0 else 0.0
     return int(place if place < last else float(last))

@@ -17,8 +17,8 @@ _NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0), n
 class ThreadBuffers(threading.local):
     """What each thread keeps from step to step, because fresh memory is slow to touch."""
 
-    def __init__(self, rules: Rules, rows: int, limits: Limits, bins: Bins | None, held: int):
-        """`bins` is None if nodes are never searched through them; `held` is how many tallies."""
+    def __init__(self, rules: Rules, rows: int, limits: Limits, bins: Bins | None, most_held: int):
+        """`bins` is None if no node is searched through them."""
         features, room = len(rules.cells), 0
         if bins is not None:
             opened = min(int(limits.most_opened * rows * features), max(2 * rows, ROOM))
@@ -32,10 +32,10 @@ class ThreadBuffers(threading.local):
                 limits=limits,
                 bins=bins or _NO_BINS,
                 tallies=tallies,
-                held=np.empty((held, tallies.sums.size)),
+                held=np.empty((most_held, tallies.sums.size)),
                 every_feature=np.arange(features),
                 bits=bits_of(rules.cells),
-                sorting=new_sort_buffers(room),
+                sort_buffers=new_sort_buffers(room),
             )
 
     def lend_nodes(self, splits: int, rows: int) -> Nodes:

@@ -80,8 +80,10 @@ class Job:
         self.limits = self._limits(is_brief=is_brief)
         self.is_binned = suits_bins(rules, self.limits, new_root(rules, self.size, 0).records[0])
         bins = prepared(data, bin_table) if self.is_binned else None
-        held = self.size.bit_length() + 1 if self.is_binned and self._subtracts_exactly() else 0
-        self.buffers = buffers.ThreadBuffers(rules, self.size, self.limits, bins, held)
+        # The smaller child is grown first, so at most this many nodes wait with their tallies.
+        most_held = min(self.size.bit_length(), rules.max_depth) + 1
+        most_held *= self.is_binned and self._subtracts_exactly()
+        self.buffers = buffers.ThreadBuffers(rules, self.size, self.limits, bins, most_held)
 
     def _limits(self, *, is_brief: bool) -> Limits:
         rules, features, width = self.rules, len(self.rules.cells), buffers.tally_width(self.rules)
@@ -141,13 +143,13 @@ class Job:
         nodes = self.buffers.lend_nodes(splits, size)
         nodes.records[0], nodes.counts[0] = node.record, node.part.nodes.counts[node.place]
         record = nodes.records[0]
-        if node.order or record["order"] == TO_BE_SORTED or not self._suits_bins(record):
+        if node.order or record["sorting"] == TO_BE_SORTED or not self._suits_bins(record):
             return self._grow(node, *self._sorted(node, nodes, budget), nodes, budget)
         if node.tallies is not None and self.buffers.binning:
-            self.buffers.binning.held[0], record["held"] = node.tallies, 1
+            self.buffers.binning.held[0], record["held_at"] = node.tallies, 1
         part, still_open = self._grow(node, node.rows, None, nodes, budget)
         if still_open and not still_open[0].place:  # Bins did not do, so it is to be sorted.
-            node.record["order"] = TO_BE_SORTED
+            node.record["sorting"] = TO_BE_SORTED
             return self.expand(node, deeply=deeply)
         return part, still_open
 
@@ -162,8 +164,8 @@ class Job:
             rows = Rows(*(column[record["start"] : record["end"]] for column in rows))  # type: ignore[arg-type]
             order = Sorted(self._sort(rows).reshape(-1), size, 0)
             record["start"], record["end"] = 0, size
-        record["free"], record["order"] = len(rows.ids), SORTED
-        # Shared rows are copied into each child, which takes free room that no other node uses.
+        record["free"], record["sorting"] = len(rows.ids), SORTED
+        # Shared rows are copied into each child, which takes free rows until its subtree is grown.
         if not self.copies_rows and size == record["end"] - record["start"]:
             return rows, order
         room = size + (min(8 * size, budget) if budget > size else 0)
@@ -193,10 +195,12 @@ class Job:
         part, still_open = Part(own.copy_out(nodes, count, listed), node.part, node.place), []
         for place in part.nodes.records["is_open"].nonzero()[0].tolist():
             record, tallies = part.nodes.records[place], None
-            if record["held"] and own.binning:
-                tallies, record["held"] = own.binning.held[record["held"] - 1].copy(), 0
-            if order is None and record["order"] == SORTED:  # Its lines were in the thread's room.
-                record["order"] = TO_BE_SORTED
+            if record["held_at"] and own.binning:
+                tallies, record["held_at"] = own.binning.held[record["held_at"] - 1].copy(), 0
+            if (
+                order is None and record["sorting"] == SORTED
+            ):  # Its lines were in the thread's room.
+                record["sorting"] = TO_BE_SORTED
             still_open.append(OpenNode(part, place, rows, order, tallies))
         return part, still_open
 

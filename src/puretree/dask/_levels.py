@@ -36,7 +36,7 @@ from puretree.dask._passes import (
 from puretree.dask._zoom import Focus, zoomed
 
 _TALLY_BYTES = 16 << 20  # For one partition in one pass. More nodes take more passes.
-_OPENED_IN_A_PASS = 10_000_000  # Cells, which the client holds at about 100 bytes each.
+_OPENED_IN_A_PASS = 10_000_000  # Cells, which the client holds at about 150 bytes each.
 _OPENED_AT_ONCE = 2_000_000  # Cells that wait on the workers, at 32 bytes each.
 _WORTH_A_ZOOM = 2_000_000  # A node that opens more cells is tallied again, in finer bins.
 MAX_OPENED = 100_000_000  # For one node.

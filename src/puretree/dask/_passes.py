@@ -112,14 +112,14 @@ def tally(partition: Any, plan: tuple[Plan, bool]) -> Totals:
     records, counts = np.zeros(len(edges), NODE), np.zeros((len(edges), rules.classes))
     sums = np.zeros((len(edges) * is_tallied, *edges[0].shape, buffers.tally_width(rules)))
     features = np.arange(len(rules.cells))
-    for place, rules, rows, node, bins in _local(partition, plan[0]):
-        compiled = worth_compiling(rules.cells.size + edges[place].size)
-        kernel(summarise, compiled)(rules, rows, node, counts[place])
+    for place, own_rules, rows, node, bins in _local(partition, plan[0]):
+        compiled = worth_compiling(own_rules.cells.size + edges[place].size)
+        kernel(summarise, compiled)(own_rules, rows, node, counts[place])
         records[place] = node
         if is_tallied:
             origin, flat = origins(rules, records[place : place + 1]).item(), sums[place].ravel()
-            kernel(tally_rows, compiled)(rules, rows, node, origin, 1.0, bins, features, flat)
-    return Totals(plan[0].rules, records, counts, sums)
+            kernel(tally_rows, compiled)(own_rules, rows, node, origin, 1.0, bins, features, flat)
+    return Totals(rules, records, counts, sums)
 
 
 def add_totals(first: Totals, second: Totals) -> Totals:

@@ -52,7 +52,7 @@ class Binning(NamedTuple):
     held: Floats  # Flat sums for each place on the stack of nodes; none if subtraction would round.
     every_feature: Ints
     bits: Ints  # `Rules.cells`, for sorting.
-    sorting: SortBuffers
+    sort_buffers: SortBuffers
 
 
 def suits_bins(rules: Rules, limits: Limits, node: Node) -> bool:
@@ -136,7 +136,7 @@ def hold_tallies(
         small, features = nodes.records[smaller], binning.every_feature
         tally_rows(rules, rows, small, 0.0, 1.0, binning.bins, features, held[place + 1])
         subtract(tallies.flat_sums, held[place + 1], held[place])
-        large["held"], small["held"] = place + 1, (place + 2) * small["is_open"]
+        large["held_at"], small["held_at"] = place + 1, (place + 2) * small["is_open"]
 
 
 @hot

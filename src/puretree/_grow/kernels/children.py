@@ -30,7 +30,7 @@ def make_children(
     for branch in range(arity):
         child = nodes.records[first + branch]
         child["start"], child["end"] = start + bounds[branch], start + bounds[branch + 1]
-        child["free"], child["order"] = node["free"], node["order"]
+        child["free"], child["sorting"] = node["free"], node["sorting"]
         known += summarise(rules, rows, child, nodes.counts[first + branch])
     shared_start = start + bounds[arity]
     if shared_start == node["end"]:

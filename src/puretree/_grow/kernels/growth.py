@@ -43,26 +43,25 @@ def grow_nodes(
     count, listed, pending = 1, 0, 1
     stack[0] = 0
     while pending and budget >= 0:
-        pending -= 1
-        number = stack[pending]
+        number = stack[pending - 1]
         node = nodes.records[number]
-        held, node["held"] = node["held"], 0
         if not _has_room(rules, rows, nodes, node, count, listed):
-            continue
+            break  # To go on would be to reuse the free rows in which this node may lie.
+        pending, held_at, node["held_at"] = pending - 1, node["held_at"], 0
         if node["shared_start"] < node["shared_end"]:
             gather_rows(rules, node, rows, order, rows, order)
-        if node["order"] != SORTED:
-            order = _shortlist_or_sort(rules, rows, order, nodes, number, scratch, binning, held)
-        if node["order"] == TO_BE_SORTED:
+        if node["sorting"] != SORTED:
+            order = _shortlist_or_sort(rules, rows, order, nodes, number, scratch, binning, held_at)
+        if node["sorting"] == TO_BE_SORTED:
             continue
-        is_sorted = node["order"] == SORTED
+        is_sorted = node["sorting"] == SORTED
         budget -= row_count(node) if is_sorted else 1 + row_count(node) // _BINS_ARE_QUICKER
         lines = lines_of(node, rows, order, scratch.room) if is_sorted else scratch.room
         find_split(rules, rows, lines, nodes, number, listed, scratch)
         if not node["arity"]:
             if not is_sorted and rules.max_features < len(rules.cells):
                 # The shortlist had only its sample of the features, and the others may do.
-                node["order"], node["is_open"], pending = TO_BE_SORTED, True, pending + 1
+                node["sorting"], node["is_open"], pending = TO_BE_SORTED, True, pending + 1
             continue
         bounds = partition_rows(rules, rows, lines, node, scratch)
         node["first_child"], waiting = count, pending
@@ -88,7 +87,7 @@ def _shortlist_or_sort(
     number: int,
     scratch: Scratch,
     binning: Binning | None,
-    held: int,
+    held_at: int,
 ) -> Sorted:
     """Put a node's shortlist into `scratch.room` or, failing that, its sorted lines, if they fit.
 
@@ -97,15 +96,15 @@ def _shortlist_or_sort(
     if binning is None:  # ID3 and C4.5 sort the root, and so compile none of this.
         return order
     node = nodes.records[number]
-    if node["order"] == UNSORTED and suits_bins(rules, binning.limits, node):
+    if node["sorting"] == UNSORTED and suits_bins(rules, binning.limits, node):
         search = pose_search(rules, node, nodes.counts[number], scratch)
-        if shortlist_node(rules, search, rows, node, scratch, binning, held):
+        if shortlist_node(rules, search, rows, node, scratch, binning, held_at):
             return order
     if row_count(node) > binning.limits.most_sorted:
-        node["order"] = TO_BE_SORTED
+        node["sorting"] = TO_BE_SORTED
         return order
-    node["order"], ids = SORTED, rows.ids[node["start"] : node["end"]]
-    sort_into_lines(binning.bits, ids, binning.sorting, scratch.room.entries)
+    node["sorting"], ids = SORTED, rows.ids[node["start"] : node["end"]]
+    sort_into_lines(binning.bits, ids, binning.sort_buffers, scratch.room.entries)
     return Sorted(scratch.room.entries, len(ids), node["start"])
 
 

@@ -30,8 +30,11 @@ NODE = np.dtype(
         ("share", "f8"),
         ("free", "i4"),  # Rows from here on are free for its subtree to use.
         ("depth", "i4"),
-        ("order", "i4"),  # UNSORTED, TO_BE_SORTED or SORTED.
-        ("held", "i4"),  # If its tallies are in `Binning.held`, one more than their place; else 0.
+        ("sorting", "i4"),  # UNSORTED, TO_BE_SORTED or SORTED.
+        (
+            "held_at",
+            "i4",
+        ),  # If its tallies are in `Binning.held`, one more than their place; else 0.
         ("seed", "i8"),
         ("floor", "f8"),  # The bounds that monotone splits above it put on its value.
         ("ceiling", "f8"),
@@ -149,7 +152,7 @@ class Scratch(NamedTuple):
     slot_of: Ints
     # For each level.
     cursors: Ints
-    level_order: Ints
+    level_order: Ints  # An order to try; then each level's branch; then a cursor for each branch.
     # For each of the node's rows.
     places: SmallInts
     branches: SmallInts
@@ -159,7 +162,9 @@ class Scratch(NamedTuple):
     room: Lines  # For a shortlist, or for the lines of a small subtree.
 
 
-WHOLE, LEFT, KNOWN, DIRECTION, LEVELS = range(5)  # Lines of `Scratch.totals`; LEVELS begins 17.
+WHOLE, LEFT, KNOWN, DIRECTION, LEVELS = range(
+    5
+)  # Lines of `Scratch.totals`; LEVELS is the first of 17.
 
 
 def row_count(node: Node) -> int:

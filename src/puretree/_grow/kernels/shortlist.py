@@ -47,13 +47,13 @@ def shortlist_node(
     node: Node,
     scratch: Scratch,
     binning: Binning,
-    held: int,
+    held_at: int,
 ) -> bool:
     """Write a node's shortlist into `scratch.room`, unless too many of its bins are opened."""
     bins, tallies = binning.bins, binning.tallies
     sample_features(node["seed"], rules.max_features, scratch.sampled)
-    if held:
-        copy(binning.held[held - 1], tallies.flat_sums)
+    if held_at:
+        copy(binning.held[held_at - 1], tallies.flat_sums)
     else:
         features = list_features(scratch.sampled, tallies.features)
         tally_rows(rules, rows, node, search.origin, search.unit, bins, features, tallies.flat_sums)
@@ -62,7 +62,7 @@ def shortlist_node(
     most = count + int(binning.limits.most_opened * row_count(node) * len(rules.cells))
     count = list_opened_rows(rules, search, rows, node, scratch, bins, tallies, count, most)
     if count != NONE:
-        sort_shortlist(scratch.room, count, binning.sorting)
+        sort_shortlist(scratch.room, count, binning.sort_buffers)
     return count != NONE
 
 

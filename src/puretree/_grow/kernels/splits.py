@@ -78,7 +78,7 @@ def find_split(
 def look_up_thresholds(rules: Rules, records: NDArray[Node]) -> None:
     """Read the values beside the cuts of sorted nodes. All at once, the cache misses overlap."""
     for node in records:
-        if node["arity"] and node["order"] == SORTED and not rules.level_counts[node["feature"]]:
+        if node["arity"] and node["sorting"] == SORTED and not rules.level_counts[node["feature"]]:
             cells = rules.cells[node["feature"]]
             _place_threshold(node, cells[node["below_id"]], cells[node["above_id"]])
 
