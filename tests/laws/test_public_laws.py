@@ -70,7 +70,7 @@ def test_datasets_reach_gaps_and_fractions():
     def has_both(data):
         return any(data.weights % 1) and any(None in row.values() for row in data.rows())
 
-    assert len(find(strategies.datasets(), has_both)) <= 2
+    assert len(find(strategies.datasets(max_rows=6), has_both)) <= 2
 
 
 def at_root(change):

@@ -87,7 +87,8 @@ def dataset(
 def _weigh(picked: dict[str, roles.Picked], length: int) -> tuple[Floats, Ints | None, bool]:
     """Return each row's weight times its count, the counts, and whether any weight is not 1."""
     weights, counts = picked.get("weights"), picked.get("counts")
-    own = np.ones(length) if weights is None else read_weights(weights.name, weights.vector)
+    ones = np.broadcast_to(1.0, length)  # It takes no memory.
+    own = ones if weights is None else read_weights(weights.name, weights.vector)
     weighted = weights is not None and bool((own != 1).any())
     if counts is None:
         return own, None, weighted

@@ -35,7 +35,7 @@ class ThreadBuffers(threading.local):
                 held=np.empty((most_held, tallies.sums.size)),
                 every_feature=np.arange(features),
                 bits=bits_of(rules.cells),
-                sort_buffers=new_sort_buffers(room),
+                sort_buffers=new_sort_buffers(self.scratch.spare, np.empty(room, np.int64)),
             )
 
     def lend_nodes(self, splits: int, rows: int) -> Nodes:
@@ -105,6 +105,7 @@ def new_scratch(rules: Rules, rows: int, room: int = 0) -> Scratch:
     """Make buffers for nodes of `rows` rows and shortlists of `room`. Untouched memory is free."""
     features, levels = len(rules.cells), max(int(rules.level_counts.max()), 2) + 4
     spare = np.empty(max(rows, room, features), np.int64)
+    places = np.empty(rows, np.int32)
     return Scratch(
         gains=np.empty(features),
         informations=np.zeros(features),
@@ -115,8 +116,8 @@ def new_scratch(rules: Rules, rows: int, room: int = 0) -> Scratch:
         slot_of=np.zeros(tally_width(rules), np.int64),
         cursors=np.empty(levels, np.int64),
         level_order=np.empty(levels, np.int64),
-        places=np.empty(rows, np.int32),
-        branches=np.empty(rows, np.int32),
+        places=places,
+        branches=places if rules.policy.is_binary else np.empty_like(places),
         spare=spare,
         spare_floats=spare.view(np.float64),
         spare_ids=spare.view(np.int32),

@@ -12,7 +12,7 @@ _CELLS_AT_ONCE = 1 << 21  # Ctrl-C is noticed between parts.
 def sort_lines(cells: Floats, ids: SmallInts, compiled: bool) -> Ints:
     """Return a line of entries for each line of `cells`. Row `i` is the cell at `ids[i]`."""
     entries = np.empty((len(cells), len(ids)), np.int64)
-    bits, buffers = bits_of(cells), new_sort_buffers(len(ids))
+    bits, buffers = bits_of(cells), new_sort_buffers(*np.empty((2, len(ids)), np.int64))
     together = _CELLS_AT_ONCE // max(len(ids), 1) + 1
     for first in range(0, len(cells), together):
         some = slice(first, first + together)
@@ -26,8 +26,7 @@ def bits_of(cells: Floats) -> Ints:
     return bits
 
 
-def new_sort_buffers(size: int) -> SortBuffers:
-    values, keys = np.empty((2, size), np.int64)
+def new_sort_buffers(values: Ints, keys: Ints) -> SortBuffers:
     counts = np.empty((DIGITS, 1 << MOST_DIGIT_BITS), np.int32)
     return SortBuffers(values, values.view(np.float64), keys, counts)
 

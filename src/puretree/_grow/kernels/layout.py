@@ -155,7 +155,7 @@ class Scratch(NamedTuple):
     level_order: Ints  # An order to try; then each level's branch; then a cursor for each branch.
     # For each of the node's rows.
     places: SmallInts
-    branches: SmallInts
+    branches: SmallInts  # The same memory, if splits are binary.
     spare: Ints
     spare_floats: Floats  # The same memory, as is the next.
     spare_ids: SmallInts
