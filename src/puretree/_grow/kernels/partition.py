@@ -107,14 +107,17 @@ def _move(column: NDArray[Any], places: SmallInts, spare: NDArray[Any]) -> None:
 
 def partition_lines(rules: Rules, lines: Lines, bounds: Ints, scratch: Scratch) -> None:
     """Follow `partition_rows`, which gave these `bounds`."""
-    spare, cursors = scratch.spare, scratch.level_order
+    spare, cursors, is_in_two = scratch.spare, scratch.level_order, bounds[2] == len(lines.ids)
+    shifts = scratch.places
+    for row in range(len(lines.ids) if is_in_two else 0):
+        shifts[row] -= row + (shifts[row] < bounds[1])
     for feature in range(len(rules.cells)):
         first, last = line_bounds(lines, feature)
         line = lines.entries[first:last]
         if is_constant(line):
             continue  # Its ranks are right for every child, and nothing will read its rows.
-        if bounds[2] == len(line):
-            _partition_in_two(line, bounds[1], scratch.places, spare)
+        if is_in_two:
+            _partition_in_two(line, shifts, spare)
             continue
         for group in range(len(bounds) - 1):
             cursors[group] = bounds[group]
@@ -127,17 +130,20 @@ def partition_lines(rules: Rules, lines: Lines, bounds: Ints, scratch: Scratch) 
 
 
 @hot
-def _partition_in_two(line: Ints, middle: int, places: SmallInts, spare: Ints) -> None:
-    """Write each entry to both sides, which is quicker than a jump that cannot be predicted."""
+def _partition_in_two(line: Ints, shifts: SmallInts, spare: Ints) -> None:
+    """Write each entry to both sides, which is quicker than a jump that cannot be predicted.
+
+    A row's shift is how far it has moved, less 1 if it goes left. So just those are negative.
+    """
     left = 0
     for position in range(len(line)):
         entry = line[position]
-        place = places[entry & ROW]
-        line[left] = spare[position - left] = entry & ~ROW | place
-        left += place < middle
-    right = line[middle:]
+        shift = int(shifts[entry & ROW])
+        line[left] = spare[position - left] = entry + shift + 1
+        left += shift < 0
+    right = line[left:]
     for position in range(len(right)):
-        right[position] = spare[position] - middle
+        right[position] = spare[position] - left - 1
 
 
 def gather_rows(
