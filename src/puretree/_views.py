@@ -56,6 +56,10 @@ class _ViewModel(models.StructModel):
         members = [("data", types.CPointer(view.dtype)), ("shape", shape), ("strides", strides)]
         super().__init__(manager, view, members)
 
+    def traverse(self, _builder: Any) -> list[Any]:
+        """Spare Numba a search of the fields for references to count, at every assignment."""
+        return []
+
 
 @register_model(Cursor)
 class _CursorModel(models.StructModel):

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from puretree._arrays import MAX_INT32, Floats, Ints, SmallInts, prefetch
 from puretree._jit import hot
 
-TOGETHER = 256  # This many rows go down a tree side by side.
+TOGETHER = 64  # This many rows go down a tree side by side.
 _STRIDE = 4
-_FLOATS_IN_A_CACHE_LINE, _MOST_PREFETCHED = 8, 64
+_FLOATS_IN_A_CACHE_LINE = 8
 
 
 class Routes(NamedTuple):
@@ -65,18 +65,20 @@ def descend(routes: Routes, block: Block, moving: Ints, reached: Ints, stops: In
     There is one for each row or, if the block has one row, for each tree. They take a step each in
     turn, so that the processor can overlap their memory reads. `moving` and `reached` are scratch.
     """
-    last_row, width = len(block.values) - 1, block.values.shape[1]
-    row_mask, prefetched = MAX_INT32 if last_row else 0, width if width <= _MOST_PREFETCHED else 0
+    rows, last_column = len(block.values), block.values.shape[1] - 1
+    row_mask = MAX_INT32 if rows > 1 else 0
     for start in range(0, len(stops), TOGETHER):
         count = min(TOGETHER, len(stops) - start)
         for place in range(count):
             moving[place], reached[place] = start + place, stops[start + place]
-            for column in range(0, prefetched, _FLOATS_IN_A_CACHE_LINE):
-                prefetch(block.values, (min(start + place + TOGETHER, last_row), column))
+        # Each round of steps also fetches a little of each of the rows that go next.
+        ahead, column = block.values[max(min(start + TOGETHER, rows - TOGETHER), 0) :], 0
         while count:
             for _ in range(_STRIDE):
                 for place in range(count):
+                    prefetch(ahead, (place & row_mask, column))
                     reached[place] = step(routes, block, moving[place] & row_mask, reached[place])
+                column = min(column + _FLOATS_IN_A_CACHE_LINE, last_column)
             kept = 0
             for place in range(count):
                 walker, node = moving[place], reached[place]
