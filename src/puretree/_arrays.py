@@ -24,6 +24,12 @@ def offsets(sizes: Ints) -> Ints:
     return np.concatenate((np.zeros(1, np.int64), np.cumsum(sizes, dtype=np.int64)))
 
 
+def blocks(rows: int, width: int) -> list[slice]:
+    """Cut the rows of a matrix into slices that are small enough to copy freely."""
+    size = max((1 << 18) // width, 1)
+    return [slice(start, start + size) for start in range(0, rows, size)]
+
+
 def runs(groups: NDArray[Any]) -> list[Ints]:
     """Return the positions in each run of equal values."""
     return np.split(np.arange(len(groups)), np.flatnonzero(np.diff(groups)) + 1)

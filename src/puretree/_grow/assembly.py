@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints, SmallInts, offsets
 from puretree._grow.job import Part
-from puretree._grow.kernels.layout import NODE, NONE, Node, Nodes
+from puretree._grow.kernels.layout import NODE, NONE, Node
 from puretree._grow.settings import Settings
 from puretree._jit import kernel, worth_compiling
 from puretree._tree.estimates import estimated
@@ -42,7 +42,8 @@ class _Columns(NamedTuple):
 
 def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable:
     """Join parts, of which the first is the root alone, and number their nodes in pre-order."""
-    (records, counts, levels), latest = _joined(parts)
+    parts = parts[1:] if len(parts) == 2 else parts  # The second is then the whole tree.
+    records, levels, latest = _joined(parts)
     count = 1 + sum(len(part.nodes.records) - 1 for part in parts)
     numbers = np.empty(len(records), np.int32)
     moments = 0 if not settings.is_regression else 3 + (settings.criterion != "squared_error")
@@ -59,9 +60,8 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
     kernel(_pre_order, worth_compiling(4 * count))(records, latest, numbers, out)
     level_counts = np.array([len(x.levels) for x in schema.features], np.int64)
     by_levels = SUBSETS if settings.policy.is_binary else DISCRETE
-    kinds = np.append(np.where(level_counts, by_levels, THRESHOLD), LEAF).astype(np.int8)[
-        out.features
-    ]
+    kind_of = np.append(np.where(level_counts, by_levels, THRESHOLD), LEAF)  # NO_FEATURE is last.
+    kinds = kind_of.astype(np.int8)[out.features]
     of_levels = np.flatnonzero(kinds == by_levels)
     levels = np.column_stack([numbers[levels[:, 0]], levels[:, 1:]])
     nodes, codes, branches = _all_levels(levels, of_levels, kinds, out, level_counts)
@@ -73,7 +73,7 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
         thresholds=out.thresholds,
         gaps=out.gaps,
         missing=out.missing,
-        counts=counts.take(out.records, axis=0),
+        counts=_counts(parts, numbers[latest], count),
         moments=out.moments,
         predictions=out.medians,
         probabilities=np.empty((count, 0)),
@@ -85,10 +85,19 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
     return estimated(table, schema)
 
 
-def _joined(parts: list[Part]) -> tuple[Nodes, Ints]:
-    """Put the parts end to end. Also return where each node's latest record is."""
-    if len(parts) <= 2:  # The last is the whole tree.
-        return parts[-1].nodes, np.arange(len(parts[-1].nodes.records))
+def _counts(parts: list[Part], numbers: SmallInts, count: int) -> Floats:
+    """Gather the class weights, given each record's number. With many classes they are large."""
+    counts, start = np.empty((count, parts[0].nodes.counts.shape[1])), 0
+    for own in (part.nodes.counts for part in parts):
+        counts[numbers[start : start + len(own)]], start = own, start + len(own)
+    return counts
+
+
+def _joined(parts: list[Part]) -> tuple[NDArray[Node], SmallInts, Ints]:
+    """Put the parts' records and levels end to end, and say where each node's latest record is."""
+    if len(parts) == 1:
+        records, _, levels = parts[0].nodes
+        return records, levels, np.arange(len(records))
     sizes = np.array([len(part.nodes.records) for part in parts])
     starts = offsets(sizes)[:-1]
     # NumPy copies bytes faster than it does fields.
@@ -100,7 +109,7 @@ def _joined(parts: list[Part]) -> tuple[Nodes, Ints]:
     for part in parts:
         if part.parent is not None:
             latest[start_of[part.parent] + part.place] = start_of[part]
-    return Nodes(records, np.concatenate([part.nodes.counts for part in parts]), levels), latest
+    return records, levels, latest
 
 
 def _pre_order(records: NDArray[Node], latest: Ints, numbers: SmallInts, out: _Columns) -> None:

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from puretree._arrays import Floats
+from puretree._arrays import Floats, blocks
 from puretree._tree.schema import Schema, event_position, feature_position
 from puretree._tree.summaries import cheapest
 from puretree._tree.table import MEAN, NodeTable
@@ -14,6 +14,8 @@ def estimated(table: NodeTable, schema: Schema) -> NodeTable:
 
     Medians do not follow from the moments, so for a median tree `predictions` must hold them.
     """
+    if table.classifies and not (schema.monotone or schema.shrinkage):
+        return _labelled(table, schema)
     if table.classifies:
         answers = attrs.evolve(table, probabilities=table.probabilities[:, :0]).answers
     else:
@@ -25,6 +27,17 @@ def estimated(table: NodeTable, schema: Schema) -> NodeTable:
     for strength in schema.shrinkage:
         answers = shrunk(table, answers, strength)
     return answering(table, schema, answers)
+
+
+def _labelled(table: NodeTable, schema: Schema) -> NodeTable:
+    """Do as `answering` would with the shares of the counts, without holding them all at once."""
+    labels, is_empty = np.empty(len(table), np.int32), table.weights == 0
+    weights = np.where(is_empty, 1.0, table.weights)[:, None]
+    for nodes in blocks(*table.counts.shape):
+        labels[nodes] = cheapest(table.counts[nodes] / weights[nodes], schema.costs)
+    for empty in np.flatnonzero(is_empty).tolist():
+        labels[empty] = labels[table.parents[empty]]
+    return attrs.evolve(table, predictions=labels, probabilities=table.probabilities[:, :0].copy())
 
 
 def answering(table: NodeTable, schema: Schema, answers: Floats) -> NodeTable:

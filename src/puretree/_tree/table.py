@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from puretree._arrays import Flags, Floats, Ints, SmallInts, offsets
+from puretree._arrays import Flags, Floats, Ints, SmallInts, blocks, offsets
 from puretree._tree.pickling import PickledByName
 
 LEAF, THRESHOLD, SUBSETS, DISCRETE = range(4)  # The kinds of node.
@@ -126,9 +126,11 @@ class NodeTable(PickledByName):
         """Each node's weight, to the last digit as its summary gives it."""
         if not self.classifies:
             return self.moments[:, WEIGHT]
-        if self.counts.shape[1] <= 2 or (self.counts == np.floor(self.counts)).all():
-            return np.asarray(self.counts.sum(axis=1))
-        return np.array(list(map(math.fsum, self.counts.tolist())))
+        weights: Floats = self.counts.sum(axis=1)
+        for nodes in blocks(*self.counts.shape) if self.counts.shape[1] > 2 else ():
+            if ((counts := self.counts[nodes]) != np.floor(counts)).any():
+                weights[nodes] = list(map(math.fsum, counts.tolist()))
+        return weights
 
     @cached_property
     def shares(self) -> Floats:
