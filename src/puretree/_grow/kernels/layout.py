@@ -31,10 +31,7 @@ NODE = np.dtype(
         ("free", "i4"),  # Rows from here on are free for its subtree to use.
         ("depth", "i4"),
         ("sorting", "i4"),  # UNSORTED, TO_BE_SORTED or SORTED.
-        (
-            "held_at",
-            "i4",
-        ),  # If its tallies are in `Binning.held`, one more than their place; else 0.
+        ("held_at", "i4"),  # One more than the place of its tallies in `Binning.held`, or 0.
         ("seed", "i8"),
         ("floor", "f8"),  # The bounds that monotone splits above it put on its value.
         ("ceiling", "f8"),
@@ -162,9 +159,8 @@ class Scratch(NamedTuple):
     room: Lines  # For a shortlist, or for the lines of a small subtree.
 
 
-WHOLE, LEFT, KNOWN, DIRECTION, LEVELS = range(
-    5
-)  # Lines of `Scratch.totals`; LEVELS is the first of 17.
+# The lines of `Scratch.totals`. From LEVELS on there is one for each level.
+WHOLE, LEFT, KNOWN, DIRECTION, LEVELS = range(5)
 
 
 def row_count(node: Node) -> int:
