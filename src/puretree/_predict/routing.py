@@ -1,6 +1,5 @@
 """Where a row goes. These are kernels."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +8,9 @@ from numpy.typing import NDArray
 from puretree._arrays import MAX_INT32, Floats, Ints, SmallInts, prefetch
 from puretree._jit import hot
 
-TOGETHER = 64  # This many rows go down a tree side by side.
-_STRIDE = 4
-_FLOATS_IN_A_CACHE_LINE = 8
+TOGETHER = 32  # This many rows go down a tree side by side.
+_STRIDE = 4  # Steps between looks at which have arrived.
+_FLOATS_IN_A_CACHE_LINE, _MOST_FETCHED = 8, 32
 
 
 class Routes(NamedTuple):
@@ -33,7 +32,7 @@ def child_of(routes: Routes, node: int, value: float) -> int:
     """Return the child that an encoded value goes to; `node` itself if it is a leaf, or blends."""
     test = routes.tests[node]
     threshold = test["threshold"]
-    if not (math.isnan(value) or math.isnan(threshold)):
+    if (value <= threshold) | (value > threshold):  # Neither is NaN.
         # Arithmetic is quicker than a choice that the processor cannot predict.
         return node + min(int(test["jump"]), 1 + MAX_INT32 * int(value > threshold))
     low = routes.level_bounds[node]
@@ -65,27 +64,24 @@ def descend(routes: Routes, block: Block, moving: Ints, reached: Ints, stops: In
     There is one for each row or, if the block has one row, for each tree. They take a step each in
     turn, so that the processor can overlap their memory reads. `moving` and `reached` are scratch.
     """
-    rows, last_column = len(block.values), block.values.shape[1] - 1
-    row_mask = MAX_INT32 if rows > 1 else 0
-    for start in range(0, len(stops), TOGETHER):
-        count = min(TOGETHER, len(stops) - start)
-        for place in range(count):
-            moving[place], reached[place] = start + place, stops[start + place]
-        # Each round of steps also fetches a little of each of the rows that go next.
-        ahead, column = block.values[max(min(start + TOGETHER, rows - TOGETHER), 0) :], 0
-        while count:
-            for _ in range(_STRIDE):
-                for place in range(count):
-                    prefetch(ahead, (place & row_mask, column))
-                    reached[place] = step(routes, block, moving[place] & row_mask, reached[place])
-                column = min(column + _FLOATS_IN_A_CACHE_LINE, last_column)
-            kept = 0
+    rows, fetched = len(block.values), min(block.values.shape[1], _MOST_FETCHED)
+    row_mask, count, begun = MAX_INT32 if rows > 1 else 0, 0, 0
+    while count or begun < len(stops):
+        while count < TOGETHER and begun < len(stops):  # New rows replace those that have arrived.
+            moving[count], reached[count] = begun, stops[begun]
+            for column in range(0, fetched, _FLOATS_IN_A_CACHE_LINE):
+                prefetch(block.values, (min(begun + TOGETHER, rows - 1), column))
+            count, begun = count + 1, begun + 1
+        for _ in range(_STRIDE):
             for place in range(count):
-                walker, node = moving[place], reached[place]
-                goes_on = (node != stops[walker]) & (not is_leaf(routes, node))
-                stops[walker], moving[kept], reached[kept] = node, walker, node
-                kept += goes_on
-            count = kept
+                reached[place] = step(routes, block, moving[place] & row_mask, reached[place])
+        kept = 0
+        for place in range(count):
+            walker, node = moving[place], reached[place]
+            goes_on = (node != stops[walker]) & (not is_leaf(routes, node))
+            stops[walker], moving[kept], reached[kept] = node, walker, node
+            kept += goes_on
+        count = kept
 
 
 class Arrivals(NamedTuple):
