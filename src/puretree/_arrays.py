@@ -12,11 +12,29 @@ SmallInts: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 
 MAX_INT32 = 0x7FFFFFFF
+LANES = 4  # This many integers fit in one of the processor's vectors.
 BLOCK_ROWS = 4096  # This many rows of a usual table stay in the cache together.
+_AHEAD = 40  # How many lines ahead `line_of` fetches.
 
 
 def prefetch(array: NDArray[Any], index: Any) -> None:
     """In a compiled kernel, start fetching `array[index]` from memory, without waiting for it."""
+
+
+def line_of(table: NDArray[Any], ids: SmallInts, place: int) -> NDArray[Any]:
+    """Return the line `ids[place]` of a table, and start fetching one that is wanted later."""
+    later = ids[min(place + _AHEAD, len(ids) - 1)]
+    prefetch(table, (later, 0))
+    prefetch(table, (later, table.shape[1] - 1))
+    return table[ids[place]]  # type: ignore[no-any-return]
+
+
+def exchange(lanes: Ints, first: int, second: int) -> None:
+    """In each of `LANES` columns, put the lesser of two lines' items in the first.
+
+    A compiled kernel does all the columns at once.
+    """
+    lanes[[first, second]] = np.sort(lanes[[first, second]], axis=0)
 
 
 def offsets(sizes: Ints) -> Ints:

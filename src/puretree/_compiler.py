@@ -101,8 +101,8 @@ def _name(function: FunctionType) -> str:
 
 @functools.cache
 def _helper(function: FunctionType, classes: _Classes) -> Any:
-    if function is _arrays.prefetch:
-        return _views.prefetch
+    if function in (_arrays.prefetch, _arrays.exchange):
+        return getattr(_views, function.__name__)
     inline: Any = "always" if hasattr(function, "is_inlined") else "never"
     return numba.njit(_linked(function, classes), inline=inline, **_HELPER_OPTIONS)
 

@@ -14,6 +14,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from puretree._arrays import LANES
+
 HOT = "__hot"  # A function that indexes a view is optimised for size, unless its name has this.
 
 
@@ -221,3 +223,22 @@ def prefetch(_typing: Any, view: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(view, index), generate
+
+
+@extending.intrinsic
+def exchange(_typing: Any, lanes: Any, first: Any, second: Any) -> Any:
+    """Do what `_arrays.exchange` says."""
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(64), LANES)
+        start = builder.bitcast(
+            _Fields(context, builder, lanes, values[0]).data, vector.as_pointer()
+        )
+        lines = [builder.gep(start, [place]) for place in values[1:]]
+        items = [builder.load(line, align=8) for line in lines]
+        is_in_order = builder.icmp_signed("<", *items)
+        builder.store(builder.select(is_in_order, *items), lines[0], align=8)
+        builder.store(builder.select(is_in_order, *items[::-1]), lines[1], align=8)
+        return context.get_dummy_value()
+
+    return types.none(lanes, types.intp, types.intp), generate

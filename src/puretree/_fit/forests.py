@@ -16,6 +16,7 @@ from puretree._errors import BadTypeError, BadValueError, require_count, silence
 from puretree._fit.bootstrap import Bootstrap
 from puretree._fit.executors import mapped, thread_pool
 from puretree._grow.builders import cart, cart_regression
+from puretree._grow.recycling import Spares, recycling
 from puretree._progress import progress_bar
 from puretree._tree.forest import Forest
 from puretree._tree.summaries import ClassCounts, Moments, S
@@ -150,6 +151,7 @@ def _on_threads(
     progress: bool,
     threads: int | None,
 ) -> Forest[S]:
+    builder = partial(_recycled, builder, [])
     if executor is not None:
         if threads is not None:
             warn(f"threads={threads!r} has no effect beside an executor, which runs the trees.")
@@ -190,6 +192,13 @@ def _grow(
         tree = builder(repeated(data, samples.times(number)), seed=seed)
     require_tree(tree)
     return tree
+
+
+def _recycled(
+    builder: Callable[..., Tree[S]], spares: Spares, data: Dataset, *, seed: int
+) -> Tree[S]:
+    with recycling(spares):
+        return builder(data, seed=seed)
 
 
 def _unseeded(builder: Callable[[Dataset], Tree[S]], data: Dataset, *, seed: int) -> Tree[S]:

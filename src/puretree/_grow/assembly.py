@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from puretree._arrays import Floats, Ints, SmallInts, offsets
 from puretree._grow.job import Part
-from puretree._grow.kernels.layout import NODE, NONE, Node
+from puretree._grow.kernels.layout import NODE, Node
 from puretree._grow.settings import Settings
 from puretree._jit import kernel, worth_compiling
 from puretree._tree.estimates import estimated
@@ -31,6 +31,7 @@ class _Columns(NamedTuple):
     """What is copied from the records, in pre-order. A split's kind is not known yet."""
 
     records: SmallInts  # Each node's record.
+    arities: SmallInts
     ends: SmallInts
     features: SmallInts
     thresholds: Floats
@@ -49,6 +50,7 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
     moments = 0 if not settings.is_regression else 3 + (settings.criterion != "squared_error")
     out = _Columns(
         records=np.empty(count, np.int32),
+        arities=np.empty(count, np.int32),
         ends=np.empty(count, np.int32),
         features=np.empty(count, np.int32),
         thresholds=np.empty(count),
@@ -125,15 +127,15 @@ def _pre_order(records: NDArray[Node], latest: Ints, numbers: SmallInts, out: _C
             stack[pending] = latest[node["first_child"] + branch]
             pending += 1
     for number in range(len(out.records) - 1, -1, -1):
-        out.ends[number], out.missing[number] = number + 1, number
-        if out.features[number] != NO_FEATURE:
-            node = records[out.records[number]]
-            out.ends[number] = out.ends[numbers[latest[node["first_child"] + node["arity"] - 1]]]
-            if node["missing"] != NONE:
-                out.missing[number] = numbers[latest[node["first_child"] + node["missing"]]]
+        child, missing, out.missing[number] = number + 1, out.missing[number], number
+        for branch in range(out.arities[number]):
+            out.missing[number] = child if branch == missing else out.missing[number]
+            child = out.ends[child]
+        out.ends[number] = child
 
 
 def _copy_node(node: Node, number: int, out: _Columns) -> None:
+    out.arities[number], out.missing[number] = node["arity"], node["missing"]  # As yet a branch.
     out.features[number] = node["feature"] if node["arity"] else NO_FEATURE
     out.thresholds[number] = threshold = node["threshold"] if node["arity"] else math.inf
     out.gaps[number, 0] = node["below"] if threshold < math.inf else math.nan

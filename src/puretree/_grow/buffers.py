@@ -4,26 +4,41 @@ import threading
 
 import numpy as np
 
+from puretree._arrays import LANES, SmallInts
 from puretree._grow.kernels.bins import BINS, Binning, Bins, Limits, Tallies
 from puretree._grow.kernels.layout import LEVELS, NODE, Lines, Nodes, Rows, Rules, Scratch, Sorted
+from puretree._grow.kernels.ranks import MOST_EXCHANGED, Ranks
 from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE
 from puretree._grow.presort import bits_of, new_sort_buffers
+from puretree._grow.recycling import new_records
 
 _MOST_COUNTS = 1 << 22  # Of class weights in one part of a tree.
 ROOM = 400_000  # Cells that a thread sorts for itself. A shortlist may also hold two for each row.
 _NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0), np.bool_))
 
+_NO_RANKS = np.empty((0, 0), np.int32)
+
 
 class ThreadBuffers(threading.local):
     """What each thread keeps from step to step, because fresh memory is slow to touch."""
 
-    def __init__(self, rules: Rules, rows: int, limits: Limits, bins: Bins | None, most_held: int):
-        """`bins` is None if no node is searched through them."""
+    def __init__(
+        self,
+        rules: Rules,
+        rows: int,
+        limits: Limits,
+        bins: Bins | None,
+        ranks: SmallInts | None,
+        most_held: int,
+    ):
+        """`bins` and `ranks` are None if no node uses them."""
         features, room = len(rules.cells), 0
         if bins is not None:
             opened = min(int(limits.most_opened * rows * features), max(2 * rows, ROOM))
             room = most_closed_rows(rules) + opened + features
-            room = max(room, limits.most_sorted * features)
+        if ranks is not None:
+            room = max(room, rows * rules.max_features)
+        room = room and max(room, limits.most_sorted * features)
         self.rules, self.records = rules, np.zeros(0, NODE)
         self.scratch, self.binning = new_scratch(rules, rows, room), None
         if rules.policy.is_binary:
@@ -33,7 +48,7 @@ class ThreadBuffers(threading.local):
                 bins=bins or _NO_BINS,
                 tallies=tallies,
                 held=np.empty((most_held, tallies.sums.size)),
-                every_feature=np.arange(features),
+                ranks=_new_ranks(_NO_RANKS if ranks is None else ranks),
                 bits=bits_of(rules.cells),
                 sort_buffers=new_sort_buffers(self.scratch.spare, np.empty(room, np.int64)),
             )
@@ -43,18 +58,26 @@ class ThreadBuffers(threading.local):
         rules = self.rules
         size = 1 + rules.max_arity + min(2 * (splits - 1), _MOST_COUNTS // max(rules.classes, 1))
         if len(self.records) < size:
-            self.records = np.zeros(size, NODE)
+            self.records = new_records(size)
         levels = np.empty((min(rules.max_listed * splits, rows * min(splits, 8)), 3), np.int32)
         return Nodes(self.records[:size], np.empty((size, rules.classes)), levels)
 
     def copy_out(self, nodes: Nodes, count: int, listed: int) -> Nodes:
-        """Return the nodes that were made in the lent room, and clear it or give it away."""
+        """Return the nodes that were made in the lent room. If they fill it, they keep it."""
         if 2 * count > len(self.records):
             self.records = np.zeros(0, NODE)
             return Nodes(nodes.records[:count], nodes.counts[:count], nodes.levels[:listed].copy())
         used = nodes.records[:count].view(np.uint8)  # NumPy copies bytes faster than fields.
-        records, used[:] = used.copy().view(NODE), 0
-        return Nodes(records, nodes.counts[:count].copy(), nodes.levels[:listed].copy())
+        return Nodes(
+            used.copy().view(NODE), nodes.counts[:count].copy(), nodes.levels[:listed].copy()
+        )
+
+
+def _new_ranks(by_row: SmallInts) -> Ranks:
+    memory = np.empty((MOST_EXCHANGED + 1) * LANES, np.int64)
+    start = -memory.ctypes.data // 8 % LANES  # No vector then straddles two lines of the cache.
+    lanes = memory[start : start + MOST_EXCHANGED * LANES].reshape(-1, LANES)
+    return Ranks(by_row, len(by_row).bit_length(), lanes)
 
 
 def new_rows(size: int) -> Rows:
@@ -77,6 +100,7 @@ def most_closed_rows(rules: Rules) -> int:
 def _new_room(rules: Rules, rows: int, size: int) -> Lines:
     """Make room for a shortlist of `size`, and for what the lines of `rows` rows borrow."""
     return Lines(
+        is_shortlist=True,
         entries=np.empty(size, np.int64),
         stride=0,
         bounds=np.empty(len(rules.cells) + 2, np.int64),
@@ -107,11 +131,13 @@ def new_scratch(rules: Rules, rows: int, room: int = 0) -> Scratch:
     spare = np.empty(max(rows, room, features), np.int64)
     places = np.empty(rows, np.int32)
     return Scratch(
+        blank=np.zeros(1, NODE),
         gains=np.empty(features),
         informations=np.zeros(features),
         cuts=np.zeros(features, np.int64),
         missing=np.empty(features, np.int64),
-        sampled=np.empty(features, np.bool_),
+        every_feature=np.arange(features),
+        sampled=np.arange(rules.max_features),
         totals=np.zeros((LEVELS + MOST_EXHAUSTIVE + 1, tally_width(rules) + 1)),
         slot_of=np.zeros(tally_width(rules), np.int64),
         cursors=np.empty(levels, np.int64),

@@ -28,11 +28,11 @@ from puretree._grow.kernels.partition import gather_rows
 from puretree._grow.kernels.sampling import mix
 from puretree._grow.kernels.sorting import select_entries
 from puretree._grow.kernels.subsets import MOST_EXHAUSTIVE
-from puretree._grow.presort import sort_lines, sort_table
+from puretree._grow.presort import rank_table, sort_lines, sort_table
 from puretree._jit import kernel, worth_compiling
 
 _BINNED_ROWS, _BINNED_ROWS_NEAR_THE_END = 800, 200  # For each column of the tallies.
-_BINNED_CELLS_IN_A_FOREST = 4_000_000  # Its trees share one sort of the table.
+_MOST_RANKED = 0.5  # Of the features. With more in a sample, handing all lines down is quicker.
 _MOST_OPENED = 0.2  # Of a node's cells. With more in opened bins, sorting them all is quicker.
 _MOST_BINNED_CLASSES = 16  # Past this, a feature's tallies outgrow the cache.
 _CELLS_IN_A_STEP = 8_000_000  # Ctrl-C is noticed between steps.
@@ -77,13 +77,18 @@ class Job:
         self.compiled = worth_compiling(
             2 * self._loop_steps(self.size), repeats=(levels + 1) // 2, account=self.account
         )
+        self.is_ranked = not is_brief and self._suits_ranks()
         self.limits = self._limits(is_brief=is_brief)
         self.is_binned = suits_bins(rules, self.limits, new_root(rules, self.size, 0).records[0])
         bins = prepared(data, bin_table) if self.is_binned else None
+        ranks = prepared(data, rank_table) if self.is_ranked else None
         # The smaller child is grown first, so at most this many nodes wait with their tallies.
         most_held = min(self.size.bit_length(), rules.max_depth) + 1
         most_held *= self.is_binned and self._subtracts_exactly()
-        self.buffers = buffers.ThreadBuffers(rules, self.size, self.limits, bins, most_held)
+        self.buffers = buffers.ThreadBuffers(rules, self.size, self.limits, bins, ranks, most_held)
+
+    def _suits_ranks(self) -> bool:
+        return self.compiled and self.rules.max_features <= _MOST_RANKED * len(self.rules.cells)
 
     def _limits(self, *, is_brief: bool) -> Limits:
         rules, features, width = self.rules, len(self.rules.cells), buffers.tally_width(self.rules)
@@ -92,8 +97,6 @@ class Job:
             usual = near_the_end = MAX_INT32
         elif is_brief:
             usual = near_the_end
-        elif rules.max_features < features and self.size * features < _BINNED_CELLS_IN_A_FOREST:
-            usual = MAX_INT32
         return Limits(usual, near_the_end, min(buffers.ROOM // features, self.size), _MOST_OPENED)
 
     def _subtracts_exactly(self) -> bool:
@@ -143,12 +146,13 @@ class Job:
         nodes = self.buffers.lend_nodes(splits, size)
         nodes.records[0], nodes.counts[0] = node.record, node.part.nodes.counts[node.place]
         record = nodes.records[0]
-        if node.order or record["sorting"] == TO_BE_SORTED or not self._suits_bins(record):
+        stays_unsorted = self.is_ranked or self._suits_bins(record)
+        if node.order or record["sorting"] == TO_BE_SORTED or not stays_unsorted:
             return self._grow(node, *self._sorted(node, nodes, budget), nodes, budget)
         if node.tallies is not None and self.buffers.binning:
             self.buffers.binning.held[0], record["held_at"] = node.tallies, 1
         part, still_open = self._grow(node, node.rows, None, nodes, budget)
-        if still_open and not still_open[0].place:  # Bins did not do, so it is to be sorted.
+        if still_open and not still_open[0].place:  # It needs all its lines after all.
             node.record["sorting"] = TO_BE_SORTED
             return self.expand(node, deeply=deeply)
         return part, still_open
@@ -177,7 +181,7 @@ class Job:
     def _sort(self, rows: Rows) -> Ints:
         """Sort some rows or, for a root that bins do not suit, pick them from the sorted table."""
         cells, size = self.rules.cells, len(rows.ids)
-        if size < self.size or self.is_binned:
+        if size < self.size or self.is_binned or self.is_ranked:
             return sort_lines(cells, rows.ids, self.compiled)
         entries = np.empty((len(cells), size), np.int64)
         places, copies = np.empty(cells.shape[1], np.int32), np.empty(size, np.int32)

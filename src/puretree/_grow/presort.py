@@ -3,7 +3,8 @@
 import numpy as np
 
 from puretree._arrays import Floats, Ints, SmallInts
-from puretree._grow.kernels.sorting import DIGITS, MOST_DIGIT_BITS, SortBuffers, sort_into_lines
+from puretree._grow.kernels.layout import ROW
+from puretree._grow.kernels.sorting import MOST_DIGIT_BITS, SortBuffers, sort_into_lines
 from puretree._jit import kernel, worth_compiling
 
 _CELLS_AT_ONCE = 1 << 21  # Ctrl-C is noticed between parts.
@@ -27,7 +28,7 @@ def bits_of(cells: Floats) -> Ints:
 
 
 def new_sort_buffers(values: Ints, keys: Ints) -> SortBuffers:
-    counts = np.empty((DIGITS, 1 << MOST_DIGIT_BITS), np.int32)
+    counts = np.empty(1 << MOST_DIGIT_BITS, np.int32)
     return SortBuffers(values, values.view(np.float64), keys, counts)
 
 
@@ -35,3 +36,12 @@ def sort_table(cells: Floats) -> Ints:
     return sort_lines(
         cells, np.arange(cells.shape[1], dtype=np.int32), worth_compiling(2 * cells.size)
     )
+
+
+def rank_table(cells: Floats) -> SmallInts:
+    """Return a line for each row, with the rank of each of its values."""
+    ranks = np.empty(cells.shape, np.int32)
+    for feature, of_feature in enumerate(ranks):
+        (line,) = sort_table(cells[feature : feature + 1])
+        of_feature[line & ROW] = line >> 32
+    return np.ascontiguousarray(ranks.T)

@@ -121,7 +121,7 @@ class Levels:
         rules, scratch, tallies = self.rules, self.scratch, self.tallies
         node, width = self.nodes.records[number], max(rules.classes, 1)
         search = pose_search(rules, node, self.nodes.counts[number], scratch)
-        tallies.sums[:], scratch.sampled[:] = sums, True
+        tallies.sums[:] = sums
         tallies.sums[..., width:] /= search.unit
         weights, compiled = sums[..., :width].sum(axis=-1), worth_compiling(4 * sums.size)
         kernel(rule_out_bins, compiled)(rules, search, scratch, tallies)

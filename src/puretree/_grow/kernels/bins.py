@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import Flags, Floats, Ints, SmallInts, prefetch
+from puretree._arrays import Flags, Floats, Ints, line_of
 from puretree._grow.kernels.layout import Node, Nodes, Rows, Rules, row_count
+from puretree._grow.kernels.ranks import Ranks
 from puretree._grow.kernels.sorting import SortBuffers
 from puretree._jit import hot
 
 BINS = 256
 MISSING_BIN = BINS - 1
 WEIGHT, POSITIVE, NEGATIVE = range(3)  # What is tallied of numbers. Of classes, each one's weight.
-_AHEAD = 40  # How many rows ahead their codes are fetched.
 
 
 class Bins(NamedTuple):
@@ -50,7 +50,7 @@ class Binning(NamedTuple):
     bins: Bins
     tallies: Tallies
     held: Floats  # Flat sums for each place on the stack of nodes; none if subtraction would round.
-    every_feature: Ints
+    ranks: Ranks
     bits: Ints  # `Rules.cells`, for sorting.
     sort_buffers: SortBuffers
 
@@ -60,22 +60,6 @@ def suits_bins(rules: Rules, limits: Limits, node: Node) -> bool:
     is_near_the_end = rules.max_depth - node["depth"] <= 3
     least = limits.fewest_binned_near_the_end if is_near_the_end else limits.fewest_binned
     return row_count(node) >= least
-
-
-def list_features(chosen: Flags, features: Ints) -> Ints:
-    count = 0
-    for feature in range(len(chosen)):
-        features[count] = feature
-        count += chosen[feature]
-    return features[:count]
-
-
-def codes_of(bins: Bins, ids: SmallInts, row: int) -> NDArray[np.uint8]:
-    """Return a row's codes, and start fetching those of a later one."""
-    later = ids[min(row + _AHEAD, len(ids) - 1)]
-    prefetch(bins.codes, (later, 0))
-    prefetch(bins.codes, (later, bins.codes.shape[1] - 1))
-    return bins.codes[ids[row]]  # type: ignore[no-any-return]
 
 
 @hot
@@ -96,7 +80,7 @@ def tally_rows(
             flat[cell] = 0.0
     ids = rows.ids[start : node["end"]]
     for row in range(len(ids)):
-        codes = codes_of(bins, ids, row)
+        codes = line_of(bins.codes, ids, row)
         target, weight = rows.targets[start + row], rows.weights[start + row]
         if rules.criterion.for_classes:
             of_class = flat[int(target) :]
@@ -117,6 +101,7 @@ def hold_tallies(
     nodes: Nodes,
     node: Node,
     binning: Binning | None,
+    features: Ints,
     stacked: Ints,
     place: int,
 ) -> None:
@@ -133,7 +118,7 @@ def hold_tallies(
         stacked[0], stacked[1] = larger, smaller
     held, tallies, large = binning.held, binning.tallies, nodes.records[larger]
     if place + 1 < len(held) and large["is_open"] and suits_bins(rules, binning.limits, large):
-        small, features = nodes.records[smaller], binning.every_feature
+        small = nodes.records[smaller]
         tally_rows(rules, rows, small, 0.0, 1.0, binning.bins, features, held[place + 1])
         subtract(tallies.flat_sums, held[place + 1], held[place])
         large["held_at"], small["held_at"] = place + 1, (place + 2) * small["is_open"]

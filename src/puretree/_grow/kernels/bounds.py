@@ -35,8 +35,10 @@ def rule_out_bins(rules: Rules, search: Search, scratch: Scratch, tallies: Talli
     """Leave live only the bins that could hold the best cut; of levels, all."""
     sums, running, is_live = tallies.sums, tallies.running, tallies.is_live
     for feature in range(len(sums)):
-        fill(is_live[feature], scratch.sampled[feature])
-        for column in range(sums.shape[2] if scratch.sampled[feature] else 0):
+        fill(is_live[feature], False)
+    for feature in scratch.sampled:
+        fill(is_live[feature], True)
+        for column in range(sums.shape[2]):
             total = 0.0
             for code in range(BINS):
                 running[feature, code, column] = total
@@ -44,7 +46,7 @@ def rule_out_bins(rules: Rules, search: Search, scratch: Scratch, tallies: Talli
     to_beat = -math.inf
     for stage in range(4):  # Score the cuts between runs, then bound the runs: wide, then single.
         width = _WIDE if stage < 2 else 1
-        for feature in range(len(sums)):
+        for feature in scratch.sampled:
             if rules.level_counts[feature] or not any_of(is_live[feature, :MISSING_BIN]):
                 continue
             has_missing = weight_of(rules, sums[feature, MISSING_BIN]) > 0

@@ -28,6 +28,7 @@ def make_children(
     """Give each child of a split its rows and its summary."""
     first, arity, start, known = node["first_child"], node["arity"], node["start"], 0.0
     for branch in range(arity):
+        nodes.records[first + branch] = scratch.blank[0]
         child = nodes.records[first + branch]
         child["start"], child["end"] = start + bounds[branch], start + bounds[branch + 1]
         child["free"], child["sorting"] = node["free"], node["sorting"]

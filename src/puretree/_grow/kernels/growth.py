@@ -17,6 +17,8 @@ from puretree._grow.kernels.layout import (
     row_count,
 )
 from puretree._grow.kernels.partition import gather_rows, partition_lines, partition_rows
+from puretree._grow.kernels.ranks import sort_by_ranks
+from puretree._grow.kernels.sampling import sample_features
 from puretree._grow.kernels.shortlist import shortlist_node
 from puretree._grow.kernels.sorting import sort_into_lines
 from puretree._grow.kernels.splits import find_split, look_up_thresholds
@@ -50,17 +52,21 @@ def grow_nodes(
         pending, held_at, node["held_at"] = pending - 1, node["held_at"], 0
         if node["shared_start"] < node["shared_end"]:
             gather_rows(rules, node, rows, order, rows, order)
+        sample_features(node["seed"], len(rules.cells), scratch.sampled)
+        is_shortlisted = False
         if node["sorting"] != SORTED:
-            order = _shortlist_or_sort(rules, rows, order, nodes, number, scratch, binning, held_at)
+            is_shortlisted = _shortlist(rules, rows, nodes, number, scratch, binning, held_at)
+        if node["sorting"] != SORTED and not is_shortlisted:
+            order = _sort(rows, order, node, scratch, binning)
         if node["sorting"] == TO_BE_SORTED:
             continue
         is_sorted = node["sorting"] == SORTED
-        budget -= row_count(node) if is_sorted else 1 + row_count(node) // _BINS_ARE_QUICKER
-        lines = lines_of(node, rows, order, scratch.room) if is_sorted else scratch.room
+        budget -= 1 + row_count(node) // _BINS_ARE_QUICKER if is_shortlisted else row_count(node)
+        lines = scratch.room if is_shortlisted else lines_of(node, rows, order, scratch.room)
         find_split(rules, rows, lines, nodes, number, listed, scratch)
         if not node["arity"]:
             if not is_sorted and rules.max_features < len(rules.cells):
-                # The shortlist had only its sample of the features, and the others may do.
+                # It had lines only for its sample of the features, and the others may do.
                 node["sorting"], node["is_open"], pending = TO_BE_SORTED, True, pending + 1
             continue
         bounds = partition_rows(rules, rows, lines, node, scratch)
@@ -74,38 +80,50 @@ def grow_nodes(
         if is_sorted and pending > waiting:
             partition_lines(rules, lines, bounds, scratch)
         elif pending > waiting:
-            hold_tallies(rules, rows, nodes, node, binning, stack[waiting:pending], waiting)
+            stacked = stack[waiting:pending]
+            hold_tallies(rules, rows, nodes, node, binning, scratch.sampled, stacked, waiting)
     look_up_thresholds(rules, nodes.records[:count])
     return count, listed
 
 
-def _shortlist_or_sort(
+def _shortlist(
     rules: Rules,
     rows: Rows,
-    order: Sorted,
     nodes: Nodes,
     number: int,
     scratch: Scratch,
     binning: Binning | None,
     held_at: int,
+) -> bool:
+    """Put a node's shortlist into `scratch.room`, if bins suit it."""
+    if binning is None:  # ID3 and C4.5 sort the root, and so compile none of this.
+        return False
+    node = nodes.records[number]
+    if node["sorting"] != UNSORTED or not suits_bins(rules, binning.limits, node):
+        return False
+    search = pose_search(rules, node, nodes.counts[number], scratch)
+    return shortlist_node(rules, search, rows, node, scratch, binning, held_at)
+
+
+def _sort(
+    rows: Rows, order: Sorted, node: Node, scratch: Scratch, binning: Binning | None
 ) -> Sorted:
-    """Put a node's shortlist into `scratch.room` or, failing that, its sorted lines, if they fit.
+    """Put a node's lines into `scratch.room`, if they fit: its sample's, or all to hand down.
 
     Depth first, a sorted node's subtree is finished before the room is needed again.
     """
-    if binning is None:  # ID3 and C4.5 sort the root, and so compile none of this.
+    if binning is None:
         return order
-    node = nodes.records[number]
-    if node["sorting"] == UNSORTED and suits_bins(rules, binning.limits, node):
-        search = pose_search(rules, node, nodes.counts[number], scratch)
-        if shortlist_node(rules, search, rows, node, scratch, binning, held_at):
-            return order
-    if row_count(node) > binning.limits.most_sorted:
+    ids, room = rows.ids[node["start"] : node["end"]], scratch.room
+    if node["sorting"] == UNSORTED and len(binning.ranks.by_row):
+        sort_by_ranks(binning.ranks, ids, scratch.sampled, binning.sort_buffers, room)
+        return Sorted(room.entries, 0, node["start"])
+    if len(ids) > binning.limits.most_sorted:
         node["sorting"] = TO_BE_SORTED
         return order
-    node["sorting"], ids = SORTED, rows.ids[node["start"] : node["end"]]
-    sort_into_lines(binning.bits, ids, binning.sort_buffers, scratch.room.entries)
-    return Sorted(scratch.room.entries, len(ids), node["start"])
+    node["sorting"] = SORTED
+    sort_into_lines(binning.bits, ids, binning.sort_buffers, room.entries)
+    return Sorted(room.entries, len(ids), node["start"])
 
 
 def _has_room(rules: Rules, rows: Rows, nodes: Nodes, node: Node, count: int, listed: int) -> bool:

@@ -10,14 +10,15 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import MAX_INT32, Flags, Floats, Ints, SmallInts
+from puretree._arrays import MAX_INT32, Floats, Ints, SmallInts
 from puretree._criteria.criterion import Criterion
 
 ROW = MAX_INT32  # `entry & ROW` is an entry's row.
 MISSING = MAX_INT32  # The rank of a missing value.
 NONE = -1  # No feature, branch or class.
 
-UNSORTED, TO_BE_SORTED, SORTED = range(3)  # An unsorted node may be searched through bins.
+# A sorted node hands its lines down. An unsorted one gets a shortlist, or lines for its sample.
+UNSORTED, TO_BE_SORTED, SORTED = range(3)
 
 Node: TypeAlias = np.void
 NODE = np.dtype(
@@ -54,7 +55,7 @@ NODE = np.dtype(
         ("below", "f8"),  # The values on either side of the threshold.
         ("threshold", "f8"),
         ("above", "f8"),
-        ("below_id", "i4"),  # The rows that have those values, until they are looked up.
+        ("below_id", "i4"),  # The rows that have those values, if they are yet to be looked up.
         ("above_id", "i4"),
     ]
 )
@@ -102,10 +103,11 @@ class Rows(NamedTuple):
 class Lines(NamedTuple):
     """What the search of a node reads: its lines, and what each of their rows adds to which total.
 
-    Either every row is there, and feature `i` has the entries from `i * stride` on. Or `stride` is
-    0, and they are the node's shortlist, in which it has those from `bounds[i]` on.
+    Feature `i` has the entries from `i * stride` on. If `stride` is 0, only the sampled features
+    have lines, which start at `bounds[i]`.
     """
 
+    is_shortlist: bool  # If not, each line has every row.
     entries: Ints
     stride: int
     bounds: Ints
@@ -138,12 +140,14 @@ class Search(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's buffers."""
 
+    blank: NDArray[Node]  # One record, of zeros.
     # For each feature: its best split of the node in hand.
     gains: Floats  # -inf if it has none, or none that could win.
     informations: Floats  # C4.5's split information, times the node's weight.
     cuts: Ints  # How many entries lie below the threshold.
     missing: Ints  # The side for missing values, or NONE.
-    sampled: Flags
+    every_feature: Ints  # Their numbers.
+    sampled: Ints  # Those of the node's sample, which may be all.
     # For each class.
     totals: Floats  # Several lines, named below.
     slot_of: Ints
@@ -176,9 +180,10 @@ class Sorted(NamedTuple):
 
 
 def lines_of(node: Node, rows: Rows, order: Sorted, room: Lines) -> Lines:
-    """Return a sorted node's lines, which borrow the other arrays of `room`."""
+    """Return the lines of all a node's rows, which borrow the other arrays of `room`."""
     start, end = node["start"], node["end"]
     return Lines(
+        False,
         order.entries[start - order.first :],
         order.stride,
         room.bounds,
@@ -201,7 +206,7 @@ def line_bounds(lines: Lines, feature: int) -> tuple[int, int]:
 
 def value_of(rules: Rules, lines: Lines, feature: int, entry: int) -> float:
     row = entry & ROW
-    return float(rules.cells[feature, lines.ids[row]] if lines.stride else lines.values[row])
+    return float(lines.values[row] if lines.is_shortlist else rules.cells[feature, lines.ids[row]])
 
 
 def is_constant(line: Ints) -> bool:

@@ -36,7 +36,7 @@ def partition_rows(rules: Rules, rows: Rows, lines: Lines, node: Node, scratch: 
     places, branches = scratch.places[: len(ids)], scratch.branches[: len(ids)]
     feature, threshold = node["feature"], node["threshold"]
     missing = node["arity"] if node["missing"] == NONE else node["missing"]
-    if lines.stride and not math.isnan(threshold):  # The line is in the cache; the cells are not.
+    if not (lines.is_shortlist or math.isnan(threshold)):  # The line is in the cache, unlike cells.
         first, last = line_bounds(lines, feature)
         _branch_by_line(lines.entries[first:last], scratch.cuts[feature], missing, branches)
     else:

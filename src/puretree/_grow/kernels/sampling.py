@@ -1,6 +1,6 @@
 """Each node's own sample of features, which depends only on the seed and the node's path."""
 
-from puretree._arrays import Flags
+from puretree._arrays import Ints
 
 _BITS = 0xFFFFFFFF
 
@@ -13,9 +13,10 @@ def mix(seed: int, number: int) -> int:
     return state ^ state >> 16
 
 
-def sample_features(seed: int, wanted: int, sampled: Flags) -> None:
-    """Mark `wanted` features, every choice being equally likely."""
-    for feature in range(len(sampled)):
-        left = len(sampled) - feature
-        sampled[feature] = taken = wanted == left or mix(seed, feature) * left >> 32 < wanted
-        wanted -= taken
+def sample_features(seed: int, features: int, sampled: Ints) -> None:
+    """Fill `sampled` with some of this many features, in order. Every choice is equally likely."""
+    count = feature = 0
+    while count < len(sampled) < features:
+        sampled[count] = feature
+        count += mix(seed, feature) * (features - feature) >> 32 < len(sampled) - count
+        feature += 1

@@ -5,6 +5,7 @@ The rows are tallied by bin, and only the bins that could hold the best cut are 
 search of it finds the very split that it would find among all the rows.
 """
 
+from puretree._arrays import line_of
 from puretree._grow.kernels.bins import (
     BINS,
     MISSING_BIN,
@@ -14,9 +15,7 @@ from puretree._grow.kernels.bins import (
     Bins,
     Tallies,
     any_of,
-    codes_of,
     copy,
-    list_features,
     tally_rows,
     weight_of,
 )
@@ -33,7 +32,6 @@ from puretree._grow.kernels.layout import (
     Search,
     row_count,
 )
-from puretree._grow.kernels.sampling import sample_features
 from puretree._grow.kernels.sorting import SortBuffers, sort_values
 from puretree._grow.kernels.totals import fill, set_amount
 from puretree._jit import inlined
@@ -50,12 +48,10 @@ def shortlist_node(
     held_at: int,
 ) -> bool:
     """Write a node's shortlist into `scratch.room`, unless too many of its bins are opened."""
-    bins, tallies = binning.bins, binning.tallies
-    sample_features(node["seed"], rules.max_features, scratch.sampled)
+    bins, tallies, features = binning.bins, binning.tallies, scratch.sampled
     if held_at:
         copy(binning.held[held_at - 1], tallies.flat_sums)
     else:
-        features = list_features(scratch.sampled, tallies.features)
         tally_rows(rules, rows, node, search.origin, search.unit, bins, features, tallies.flat_sums)
     rule_out_bins(rules, search, scratch, tallies)
     count = list_closed_bins(rules, search, scratch, bins, tallies)
@@ -118,7 +114,7 @@ def list_opened_rows(
     for row in range(len(ids) if wanted else 0):
         if count > most or count + wanted > len(out.ids):
             return NONE
-        codes = codes_of(bins, ids, row)
+        codes = line_of(bins.codes, ids, row)
         for feature in features:
             if is_live[feature, codes[feature]]:
                 out.features[count], out.ids[count] = feature, node["start"] + row

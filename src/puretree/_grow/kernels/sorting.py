@@ -6,7 +6,8 @@ from puretree._arrays import Floats, Ints, SmallInts
 from puretree._grow.kernels.layout import MISSING, NONE, ROW
 from puretree._jit import hot
 
-DIGITS, MOST_DIGIT_BITS = 3, 11
+MOST_DIGIT_BITS = 11
+_DIGITS = 3  # An odd number, so that the last pass writes the line.
 _LARGEST = 0x7FFFFFFFFFFFFFFF
 _INFINITY = 0x7FF0000000000000
 
@@ -15,7 +16,7 @@ class SortBuffers(NamedTuple):
     values: Ints  # For each row, an integer that is ordered as its value is, with NaN last.
     floats: Floats  # The same memory.
     keys: Ints
-    counts: SmallInts  # A line for each digit.
+    counts: SmallInts  # For each value of a digit.
 
 
 def sort_into_lines(bits: Ints, ids: SmallInts, buffers: SortBuffers, entries: Ints) -> None:
@@ -29,7 +30,9 @@ def sort_into_lines(bits: Ints, ids: SmallInts, buffers: SortBuffers, entries: I
 def sort_values(buffers: SortBuffers, line: Ints) -> None:
     """Write the line of the floats whose bits are in `buffers.values`."""
     low, high = _make_comparable(buffers.values[: len(line)])
-    _radix_sort(buffers, min(low, high), high, line)
+    keys, width = buffers.keys[: len(line)], digit_bits(len(line))
+    _make_keys(buffers.values, min(low, high), high, min(_DIGITS * width, 32), keys)
+    radix_sort(keys, line, 31, _DIGITS, width, buffers.counts)
     _rank(buffers.values, line)
 
 
@@ -46,32 +49,41 @@ def _make_comparable(values: Ints) -> tuple[int, int]:
 
 
 @hot
-def _radix_sort(buffers: SortBuffers, low: int, high: int, line: Ints) -> None:
-    """Write `leading bits << 31 | row` for each row, in order."""
-    values, _, keys, counts = buffers
-    width, shift = 6, 1
-    while width < MOST_DIGIT_BITS and 2 << width < len(line):
-        width += 1
-    while (high >> shift) - (low >> shift) >= (1 << min(DIGITS * width, 32)) - 1:
+def _make_keys(values: Ints, low: int, high: int, bits: int, keys: Ints) -> None:
+    """Write `leading bits << 31 | row` for each row."""
+    shift = 1
+    while (high >> shift) - (low >> shift) >= (1 << bits) - 1:
         shift += 1
-    mask, lowest, most = (1 << width) - 1, low >> shift, (high >> shift) + 1
-    for digit in range(DIGITS):
-        for bucket in range(mask + 1):
-            counts[digit, bucket] = 0
-    for row in range(len(line)):
-        key = min(values[row] >> shift, most) - lowest
-        keys[row] = key << 31 | row
-        for digit in range(DIGITS):
-            counts[digit, key >> digit * width & mask] += 1
-    source, target = keys[: len(line)], line
-    for digit in range(DIGITS):  # An odd number, so that the last pass writes the line.
+    for row in range(len(keys)):
+        keys[row] = min(values[row] >> shift, (high >> shift) + 1) - (low >> shift) << 31 | row
+
+
+def digit_bits(count: int) -> int:
+    """Return how wide a digit suits the radix sort of this many items."""
+    width = 6
+    while width < MOST_DIGIT_BITS and 2 << width < count:
+        width += 1
+    return width
+
+
+@hot
+def radix_sort(
+    source: Ints, target: Ints, bit: int, digits: int, width: int, counts: SmallInts
+) -> None:
+    """Sort by some digits from `bit` up. Each moves the items to the other of the two arrays."""
+    mask = (1 << width) - 1
+    for shift in range(bit, bit + digits * width, width):
         place = 0
         for bucket in range(mask + 1):
-            counts[digit, bucket], place = place, place + counts[digit, bucket]
-        for key in source:
-            bucket = key >> 31 + digit * width & mask
-            target[counts[digit, bucket]] = key
-            counts[digit, bucket] += 1
+            counts[bucket] = 0
+        for item in source:
+            counts[item >> shift & mask] += 1
+        for bucket in range(mask + 1):
+            counts[bucket], place = place, place + counts[bucket]
+        for item in source:
+            bucket = item >> shift & mask
+            target[counts[bucket]] = item
+            counts[bucket] += 1
         source, target = target, source
 
 

@@ -8,7 +8,6 @@ from puretree._grow.kernels.layout import (
     MISSING,
     NONE,
     ROW,
-    SORTED,
     Lines,
     Node,
     Nodes,
@@ -19,7 +18,6 @@ from puretree._grow.kernels.layout import (
     run_end,
     value_of,
 )
-from puretree._grow.kernels.sampling import sample_features
 from puretree._grow.kernels.totals import pose_search, set_amount
 from puretree._jit import inlined
 
@@ -32,13 +30,13 @@ def find_split(
     node = nodes.records[number]
     node["is_open"] = False
     search = pose_search(rules, node, nodes.counts[number], scratch)
-    for row in range(len(lines.ids) if lines.stride else 0):
+    for row in range(0 if lines.is_shortlist else len(lines.ids)):
         set_amount(rules, search, lines, row, rows.targets[node["start"] + row], scratch.slot_of)
-    feature, wanted = NONE, rules.max_features
-    while feature == NONE and wanted:  # If no feature of the sample can split, all are tried.
-        sample_features(node["seed"], wanted, scratch.sampled)
-        feature = rules.policy.choose(rules, search, lines, node, scratch)
-        wanted = len(rules.cells) if wanted < len(rules.cells) else 0
+    feature, features = NONE, scratch.sampled
+    while feature == NONE and len(features):  # If none of the sample can split, all are tried.
+        feature = rules.policy.choose(rules, search, lines, features, node, scratch)
+        has_others = lines.stride and len(features) < len(rules.cells)
+        features = scratch.every_feature if has_others else features[:0]
     if feature == NONE:
         return
     gain = scratch.gains[feature]
@@ -47,16 +45,16 @@ def find_split(
     ):
         return
     node["feature"], node["gain"], node["arity"] = feature, gain * search.scale, 2
-    node["missing"], node["threshold"] = scratch.missing[feature], math.nan
+    node["missing"], node["threshold"], node["below_id"] = scratch.missing[feature], math.nan, NONE
     first, last = line_bounds(lines, feature)
     if not rules.level_counts[feature]:
         place = first + scratch.cuts[feature]
         below, above = lines.entries[place - 1], lines.entries[place]
-        if lines.stride:
+        if lines.is_shortlist:
+            _place_threshold(node, lines.values[below & ROW], lines.values[above & ROW])
+        else:
             node["below_id"], node["above_id"] = lines.ids[below & ROW], lines.ids[above & ROW]
             node["threshold"] = math.inf if above >> 32 == MISSING else 0.0  # For now.
-        else:
-            _place_threshold(node, lines.values[below & ROW], lines.values[above & ROW])
     elif not rules.policy.is_binary:
         node["arity"] = rules.level_counts[feature]
         for level in range(node["arity"]):
@@ -76,9 +74,9 @@ def find_split(
 
 
 def look_up_thresholds(rules: Rules, records: NDArray[Node]) -> None:
-    """Read the values beside the cuts of sorted nodes. All at once, the cache misses overlap."""
+    """Read the values beside the cuts. All at once, the cache misses overlap."""
     for node in records:
-        if node["arity"] and node["sorting"] == SORTED and not rules.level_counts[node["feature"]]:
+        if node["arity"] and node["below_id"] != NONE:
             cells = rules.cells[node["feature"]]
             _place_threshold(node, cells[node["below_id"]], cells[node["above_id"]])
 

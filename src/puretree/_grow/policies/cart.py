@@ -25,14 +25,20 @@ from puretree._jit import inlined, with_kernel_methods
 @with_kernel_methods
 class Cart(Usual):
     def choose(
-        self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
+        self,
+        rules: Rules,
+        search: Search,
+        lines: Lines,
+        features: Ints,
+        node: Node,
+        scratch: Scratch,
     ) -> int:
         """Take the feature of greatest gain. The first wins a tie, so each must beat the last."""
         winner, to_beat, risk = NONE, -math.inf, node["risk"] / search.scale
-        for feature in range(len(rules.cells)):
+        for feature in features:
             first, last = line_bounds(lines, feature)
             line = lines.entries[first:last]
-            if not scratch.sampled[feature] or is_constant(line):
+            if is_constant(line):
                 continue
             if rules.level_counts[feature]:
                 levels = find_levels(line, lines.sides[first:last], scratch.cursors)

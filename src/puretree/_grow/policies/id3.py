@@ -2,6 +2,7 @@
 
 import math
 
+from puretree._arrays import Ints
 from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search
 from puretree._grow.policies.known import first_best, search_features
 from puretree._grow.policies.policy import Usual
@@ -18,7 +19,13 @@ class Id3(Usual):
         return gain
 
     def choose(
-        self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
+        self,
+        rules: Rules,
+        search: Search,
+        lines: Lines,
+        features: Ints,
+        node: Node,
+        scratch: Scratch,
     ) -> int:
         search_features(rules, search, lines, scratch)
         return first_best(scratch.gains, search.tolerance, -math.inf)

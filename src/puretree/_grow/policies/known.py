@@ -2,7 +2,7 @@
 
 import math
 
-from puretree._arrays import Flags, Floats, Ints
+from puretree._arrays import Floats, Ints
 from puretree._grow.kernels.layout import (
     KNOWN,
     LEFT,
@@ -83,11 +83,11 @@ def _branch_for_each_level(
     return gain if heavy >= 2 else -math.inf, information
 
 
-def gain_ratios(scratch: Scratch, averaged: Flags, allowance: float) -> Floats:
+def gain_ratios(scratch: Scratch, averaged: Ints, allowance: float) -> Floats:
     """Return the gain ratios of the features with at least average gain; -inf for the others."""
     total, count, ratios = 0.0, 0, scratch.spare_floats[: len(scratch.gains)]
-    for feature in range(len(ratios)):
-        if averaged[feature] and scratch.gains[feature] > -math.inf:
+    for feature in averaged:
+        if scratch.gains[feature] > -math.inf:
             total, count = total + scratch.gains[feature], count + 1
     for feature in range(len(ratios)):
         gain, information = scratch.gains[feature], scratch.informations[feature]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from puretree._arrays import Floats
+from puretree._arrays import Floats, Ints
 from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search
 from puretree._tree.summaries import TIE
 
@@ -32,9 +32,15 @@ class Policy(Protocol):
         """Return what one feature's cuts are compared by, and the tolerance for ties."""
 
     def choose(
-        self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
+        self,
+        rules: Rules,
+        search: Search,
+        lines: Lines,
+        features: Ints,
+        node: Node,
+        scratch: Scratch,
     ) -> int:
-        """Write the sampled features' best splits into `scratch`. Return the winner, or NONE."""
+        """Write some features' best splits into `scratch`. Return the winner, or NONE."""
 
 
 class Usual(NamedTuple):

@@ -35,7 +35,7 @@ _NO_BETTER = 0.001  # It collapses a subtree that saves fewer errors than this.
 @with_kernel_methods
 class Release8(NamedTuple):
     slack_factors: Floats  # For each feature, a factor for the slacks on its values.
-    averaged: Flags
+    averaged: Ints  # The features whose gains make the average.
     close_ranks: SmallInts  # For each feature and rank, the last rank whose value is close to it.
     most_close: Ints  # For each feature, the most by which those differ.
     is_binary: bool = False
@@ -70,7 +70,13 @@ class Release8(NamedTuple):
         return gain if gain > search.tolerance else -math.inf
 
     def choose(
-        self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
+        self,
+        rules: Rules,
+        search: Search,
+        lines: Lines,
+        features: Ints,
+        node: Node,
+        scratch: Scratch,
     ) -> int:
         search_features(rules, search, lines, scratch)
         ratios = gain_ratios(scratch, self.averaged, _BELOW_AVERAGE * search.weight)
@@ -93,7 +99,7 @@ def release8_for(data: Dataset) -> Release8:
         most_close[feature] = (ranks[close] - close).max(initial=0)
     levels = np.array([len(feature.levels) for feature in features])
     many = (levels > 0) & (levels >= _MANY_LEVELS * data.weights.sum() - SLACK)
-    return Release8(factors, ~many | many.all(), close_ranks, most_close)
+    return Release8(factors, np.flatnonzero(~many | many.all()), close_ranks, most_close)
 
 
 def finished(policy: Release8, table: NodeTable, data: Dataset) -> NodeTable:

@@ -2,6 +2,7 @@
 
 import math
 
+from puretree._arrays import Ints
 from puretree._grow.kernels.layout import Lines, Node, Rules, Scratch, Search
 from puretree._grow.policies.id3 import Id3
 from puretree._grow.policies.known import (
@@ -22,10 +23,16 @@ class Textbook(Id3):
         return gain / split_information(rules, search, left_weight), TIE
 
     def choose(
-        self, rules: Rules, search: Search, lines: Lines, node: Node, scratch: Scratch
+        self,
+        rules: Rules,
+        search: Search,
+        lines: Lines,
+        features: Ints,
+        node: Node,
+        scratch: Scratch,
     ) -> int:
         search_features(rules, search, lines, scratch)
-        return first_best(gain_ratios(scratch, scratch.sampled, search.tolerance), TIE, -math.inf)
+        return first_best(gain_ratios(scratch, features, search.tolerance), TIE, -math.inf)
 
 
 TEXTBOOK = Textbook(is_binary=False)
