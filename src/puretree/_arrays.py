@@ -34,7 +34,7 @@ def exchange(lanes: Ints, first: int, second: int) -> None:
 
     A compiled kernel does all the columns at once.
     """
-    lanes[[first, second]] = np.sort(lanes[[first, second]], axis=0)
+    lanes[first], lanes[second] = np.sort([lanes[first], lanes[second]], axis=0)
 
 
 def offsets(sizes: Ints) -> Ints:

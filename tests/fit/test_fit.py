@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 import puretree as pt
+from puretree._fit import fitting
 from puretree._fit import sizes
 from tests import oracle
 from tests.making import leaves, shape, xy
@@ -120,6 +121,13 @@ def test_units_the_scale_of_weights_threads_and_executors_do_not_change_the_choi
         others += [selected(1, 1, 1e6 / 7), selected(executor=pool, threads=1)]
     assert len(tests) > 1
     assert others == [(tests, approx(answers), approx(errors))] * len(others)
+
+
+def test_folds_on_threads_give_the_same_choice(monkeypatch):
+    data = pt.datasets.penguins()
+    expected = pt.fit(data, folds=3, threads=1)
+    monkeypatch.setattr(fitting, "_FEWEST_THREADED_CELLS", 0)
+    assert pt.fit(data, folds=3, threads=3) == expected
 
 
 def test_counts_are_rows():

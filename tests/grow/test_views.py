@@ -9,7 +9,7 @@ from puretree._grow import assembly, binning, job, presort
 from puretree._inspect import shapley
 from puretree._predict import router
 from puretree._prune import ebp, size
-from tests.laws.test_searches import binning_from
+from tests.laws.test_searches import binning_from, ranking
 from tests.making import noisy
 
 
@@ -86,4 +86,6 @@ def test_no_kernel_counts_from_the_end(monkeypatch):
             pt.cart(data, max_features=2, monotone={"x0": 1}, event=1)
             pt.prune_ebp(pt.cart(data.with_weights([1] * 150)), data.with_weights([1] * 150))
             pt.cart_regression(data, leaf="median", max_depth=4)
+    with ranking(True):
+        pt.cart(noisy(200), max_features=2)
     assert {"grow_nodes", "spread", "subtree_estimate", "add_values", "_solve"} <= called

@@ -1,4 +1,4 @@
-"""The search through bins and the search of sorted rows find the same tree."""
+"""Bins, ranks and lines that are handed down all find the same tree."""
 
 from functools import partial
 from unittest import mock
@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 import puretree as pt
 from puretree import _jit, strategies
-from puretree._grow import binning, grower, job
+from puretree._grow import binning, buffers, grower, job, presort
 from puretree._grow.kernels import shortlist
+from puretree._grow.kernels.layout import MISSING, Lines, line_bounds
+from puretree._grow.kernels.ranks import sort_by_ranks
 from tests.making import noisy
 
 BUILDERS = {
@@ -28,10 +30,15 @@ def binning_from(rows, most_sorted=100, most_opened=1.0):
     return mock.patch.object(job.Job, "_limits", lambda *_, **__: limits)
 
 
+def ranking(is_ranked):
+    """Sort each node's sample of the features afresh, or hand all lines down."""
+    return mock.patch.object(job.Job, "_suits_ranks", lambda _: is_ranked)
+
+
 def both_ways(build):
     """Grow with every node sorted, then with every node through bins."""
     with _jit.forced(compiled=True):
-        with binning_from(10**9):
+        with binning_from(10**9), ranking(False):
             by_sorting = build()
         with binning_from(0):
             return by_sorting, build()
@@ -114,6 +121,57 @@ def test_it_does_not_matter_where_searches_change_or_steps_end(
 def test_bins_change_no_tree_where_nearly_everything_ties(name, data):
     by_sorting, by_bins = both_ways(lambda: BUILDERS[name](data))
     assert by_sorting == by_bins
+
+
+@pytest.mark.parametrize("name", BUILDERS)
+@given(
+    data=tables() | strategies.datasets(),
+    options=limits,
+    max_features=st.integers(1, 6),
+    fewest_binned=st.sampled_from([400, 10**9]),
+    most_sorted=st.sampled_from([0, 60]),
+    step=st.sampled_from([2000, 10**6]),
+    threads=st.sampled_from([1, 3]),
+)
+@settings(max_examples=40)
+@pytest.mark.filterwarnings("ignore:max_features")
+def test_ranks_change_no_tree(
+    name, data, options, max_features, fewest_binned, most_sorted, step, threads
+):
+    options |= {"max_depth": 12, "max_features": max_features}
+    if "monotone" in options and len(data) < 300:
+        del options["monotone"]
+    event = {"event": 1} if "monotone" in options and name in ("gini", "entropy") else {}
+    build = partial(BUILDERS[name], data, **options, **event)
+    with _jit.forced(compiled=True):
+        with binning_from(10**9), ranking(False):
+            expected = build(threads=1)
+        with (
+            binning_from(fewest_binned, most_sorted),
+            ranking(True),
+            mock.patch.object(job, "_CELLS_IN_A_STEP", step),
+            mock.patch.object(grower, "_FEWEST_SHARED_CELLS", 0),
+        ):
+            assert build(threads=threads) == expected
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("table_rows", [200, 2**17 - 1, 2**22 + 1])
+def test_lines_from_ranks_are_in_order_at_every_size(table_rows, compiled):
+    rng, features = np.random.default_rng(0), np.array([0, 2, 3, 4, 6])
+    by_row = np.zeros((table_rows, 7), np.int32)
+    by_row[:200] = rng.choice(
+        [*rng.integers(table_rows, size=99), table_rows - 1, MISSING], (200, 7)
+    )
+    room = Lines(False, np.empty(3500, int), 0, np.empty(8, int), *[0] * 7)
+    spare = presort.new_sort_buffers(*np.empty((2, 700), np.int64))
+    for size in range(1, 700) if compiled else [1, 2, 7, 33, 161]:
+        ids = rng.integers(200, size=size, dtype=np.int32)
+        _jit.kernel(sort_by_ranks, compiled)(buffers.new_ranks(by_row), ids, features, spare, room)
+        for feature in features:
+            expected = np.sort(by_row[ids, feature].astype(np.int64) << 32 | np.arange(size))
+            line = room.entries[slice(*line_bounds(room, feature))]
+            assert line.tolist() == expected.tolist()
 
 
 @given(st.lists(st.floats(allow_infinity=False), min_size=1, max_size=400), st.booleans())

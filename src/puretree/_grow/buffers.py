@@ -48,7 +48,7 @@ class ThreadBuffers(threading.local):
                 bins=bins or _NO_BINS,
                 tallies=tallies,
                 held=np.empty((most_held, tallies.sums.size)),
-                ranks=_new_ranks(_NO_RANKS if ranks is None else ranks),
+                ranks=new_ranks(_NO_RANKS if ranks is None else ranks),
                 bits=bits_of(rules.cells),
                 sort_buffers=new_sort_buffers(self.scratch.spare, np.empty(room, np.int64)),
             )
@@ -73,7 +73,7 @@ class ThreadBuffers(threading.local):
         )
 
 
-def _new_ranks(by_row: SmallInts) -> Ranks:
+def new_ranks(by_row: SmallInts) -> Ranks:
     memory = np.empty((MOST_EXCHANGED + 1) * LANES, np.int64)
     start = -memory.ctypes.data // 8 % LANES  # No vector then straddles two lines of the cache.
     lanes = memory[start : start + MOST_EXCHANGED * LANES].reshape(-1, LANES)
