@@ -6,8 +6,7 @@ import pytest
 from pytest import approx
 
 import puretree as pt
-from puretree._fit import fitting
-from puretree._fit import sizes
+from puretree._fit import fitting, sizes
 from tests import oracle
 from tests.making import leaves, shape, xy
 from tests.prune.losses import row_losses
