@@ -189,6 +189,11 @@ def _unshared(data: Dataset) -> Arrays:
     return arrays_of(data)._replace(cells=cells_of(data), ids=None)
 
 
+def in_order_of_target(data: Dataset) -> Dataset:
+    """Return a copy whose cells lie in order of the numeric target. Ties keep their order."""
+    return Dataset(data.schema, _unshared(data.take(target_numbers(data).argsort(kind="stable"))))
+
+
 def prepared(data: Dataset, prepare: Callable[[Floats], R]) -> R:
     """Return `prepare(cells)`, worked out once for a table and all the subsets that share it."""
     if prepare not in data._prepared:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from puretree._data.dataset import Dataset, arrays_of, repeated, require_rows
+from puretree._data.dataset import Dataset, arrays_of, in_order_of_target, repeated, require_rows
 from puretree._data.dealing import copies, warn_if_counts
 from puretree._errors import BadTypeError, BadValueError, require_count, silenced, warn
 from puretree._fit.bootstrap import Bootstrap
@@ -104,6 +104,7 @@ def random_forest_regression(
     [0.0, 5.0]
     """
     builder = partial(cart_regression, **_options(data, max_features, min_leaf, max_depth))
+    data = in_order_of_target(data)  # Each node keeps that order, so it reads memory forwards.
     return _on_threads(builder, data, trees, seed, executor, progress, threads)
 
 
