@@ -1,5 +1,6 @@
 """Printing a small table of results, as aligned text and as HTML."""
 
+import functools
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from html import escape
@@ -54,5 +55,11 @@ def display_width(text: str) -> int:
     """Count the columns that text takes in a terminal, where East Asian characters take two."""
     if text.isascii():
         return len(text)
-    visible = (x for x in text if not unicodedata.combining(x))
-    return sum(2 if unicodedata.east_asian_width(x) in "WF" else 1 for x in visible)
+    return sum(map(_character_width, text))
+
+
+@functools.cache
+def _character_width(character: str) -> int:
+    if unicodedata.combining(character):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

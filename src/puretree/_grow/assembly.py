@@ -102,9 +102,11 @@ def _joined(parts: list[Part]) -> tuple[NDArray[Node], SmallInts, Ints]:
         return records, levels, np.arange(len(records))
     sizes = np.array([len(part.nodes.records) for part in parts])
     starts = offsets(sizes)[:-1]
-    # NumPy copies bytes faster than it does fields.
-    records = np.concatenate([part.nodes.records.view(np.uint8) for part in parts]).view(NODE)
-    records["first_child"] += starts.repeat(sizes)
+    records = np.empty(sizes.sum(), NODE)
+    for part, start, size in zip(parts, starts, sizes, strict=True):  # Ctrl-C is noticed between.
+        own = records[start : start + size]
+        own.view(np.uint8)[:] = part.nodes.records.view(np.uint8)  # Faster than field by field.
+        own["first_child"] += start
     levels = np.concatenate([part.nodes.levels for part in parts])
     levels[:, 0] += starts.repeat([len(part.nodes.levels) for part in parts])
     start_of, latest = dict(zip(parts, starts.tolist(), strict=True)), np.arange(len(records))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from puretree._arrays import MAX_INT32, Floats, Ints, SmallInts, prefetch
 from puretree._jit import hot
 
-TOGETHER = 32  # This many rows go down a tree side by side.
+TOGETHER = 12  # This many rows go down a tree side by side.
 _STRIDE = 4  # Steps between looks at which have arrived.
 _FLOATS_IN_A_CACHE_LINE, _MOST_FETCHED = 8, 32
 
