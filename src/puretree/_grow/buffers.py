@@ -1,4 +1,4 @@
-"""Allocating what the kernels fill."""
+"""Allocating what the kernels fill. Memory that they do not touch is free."""
 
 import threading
 
@@ -15,7 +15,6 @@ from puretree._grow.recycling import new_records
 _MOST_COUNTS = 1 << 22  # Of class weights in one part of a tree.
 ROOM = 400_000  # Cells that a thread sorts for itself. A shortlist may also hold two for each row.
 _NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0), np.bool_))
-
 _NO_RANKS = np.empty((0, 0), np.int32)
 
 
@@ -36,11 +35,11 @@ class ThreadBuffers(threading.local):
         if bins is not None:
             opened = min(int(limits.most_opened * rows * features), max(2 * rows, ROOM))
             room = most_closed_rows(rules) + opened + features
-        if ranks is not None:
-            room = max(room, rows * rules.max_features)
-        room = room and max(room, limits.most_sorted * features)
+        if bins is not None or ranks is not None:
+            room = max(room, rows, limits.most_sorted * features)
         self.rules, self.records = rules, np.zeros(0, NODE)
-        self.scratch, self.binning = new_scratch(rules, rows, room), None
+        sampled = 0 if ranks is None else rows * rules.max_features
+        self.scratch, self.binning = new_scratch(rules, rows, room, sampled), None
         if rules.policy.is_binary:
             tallies = new_tallies(rules, features if bins else 0)
             self.binning = Binning(
@@ -97,11 +96,11 @@ def most_closed_rows(rules: Rules) -> int:
     return len(rules.cells) * (BINS * max(rules.classes, 1) + 1)
 
 
-def _new_room(rules: Rules, rows: int, size: int) -> Lines:
+def _new_room(rules: Rules, rows: int, size: int, entries: int) -> Lines:
     """Make room for a shortlist of `size`, and for what the lines of `rows` rows borrow."""
     return Lines(
         is_shortlist=True,
-        entries=np.empty(size, np.int64),
+        entries=np.empty(max(size, entries), np.int64),
         stride=0,
         bounds=np.empty(len(rules.cells) + 2, np.int64),
         ids=np.empty(size, np.int32),
@@ -125,8 +124,8 @@ def new_tallies(rules: Rules, features: int) -> Tallies:
     )
 
 
-def new_scratch(rules: Rules, rows: int, room: int = 0) -> Scratch:
-    """Make buffers for nodes of `rows` rows and shortlists of `room`. Untouched memory is free."""
+def new_scratch(rules: Rules, rows: int, room: int, entries: int = 0) -> Scratch:
+    """Make buffers for nodes of `rows` rows, shortlists of `room`, and `entries` sorted by rank."""
     features, levels = len(rules.cells), max(int(rules.level_counts.max()), 2) + 4
     spare = np.empty(max(rows, room, features), np.int64)
     places = np.empty(rows, np.int32)
@@ -147,5 +146,5 @@ def new_scratch(rules: Rules, rows: int, room: int = 0) -> Scratch:
         spare=spare,
         spare_floats=spare.view(np.float64),
         spare_ids=spare.view(np.int32),
-        room=_new_room(rules, rows, room),
+        room=_new_room(rules, rows, room, entries),
     )
