@@ -201,10 +201,8 @@ class Job:
             record, tallies = part.nodes.records[place], None
             if record["held_at"] and own.binning:
                 tallies, record["held_at"] = own.binning.held[record["held_at"] - 1].copy(), 0
-            if (
-                order is None and record["sorting"] == SORTED
-            ):  # Its lines were in the thread's room.
-                record["sorting"] = TO_BE_SORTED
+            if order is None and record["sorting"] == SORTED:
+                record["sorting"] = TO_BE_SORTED  # Its lines were in the thread's room.
             still_open.append(OpenNode(part, place, rows, order, tallies))
         return part, still_open
 

@@ -94,6 +94,7 @@ def rules_for(settings: Settings, schema: Schema, cells: Floats, row_weight: flo
         event = event_position(schema, schema.event)
     if len(schema.classes) == 2 and event == 1:  # The kernels may total just the first class.
         directions, event = -directions, 0
+    deepest = MAX_INT32 if settings.max_depth is None else settings.max_depth
     return Rules(
         criterion=CRITERIA[settings.criterion],
         policy=settings.policy,
@@ -104,9 +105,7 @@ def rules_for(settings: Settings, schema: Schema, cells: Floats, row_weight: flo
         max_listed=max(levels) if is_binary else 0,
         directions=directions,
         event=event,
-        max_depth=MAX_INT32
-        if settings.max_depth is None
-        else int(min(settings.max_depth, MAX_INT32)),
+        max_depth=int(min(deepest, MAX_INT32)),
         max_features=int(min(settings.max_features or len(features), len(features))),
         min_split=settings.split_weight,
         min_leaf=float(settings.policy.lenient(settings.min_leaf)),
