@@ -2,7 +2,7 @@
 
 A kernel is a typed function over numbers, arrays and named tuples of them. It allocates nothing:
 its caller passes every buffer. It may call other such functions, and the methods of a named tuple
-that is marked `with_kernel_methods`. It may do with an array only what `_views` allows.
+that is marked `with_kernel_methods`. It may do with an array only what `_compile.views` allows.
 """
 
 import contextlib
@@ -56,9 +56,12 @@ def with_kernel_methods(named_tuple: type[R]) -> type[R]:
     return named_tuple
 
 
-def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """Mark a large helper that is called from one place, so that it is not compiled twice."""
-    vars(function)["is_inlined"] = True
+def deferred(function: Callable[P, R]) -> Callable[P, R]:
+    """Have a function compiled by itself, and only once a kernel reaches it.
+
+    It suits one that many jobs never call, or that is large. It returns a number or None.
+    """
+    vars(function)["is_deferred"] = True
     return function
 
 
@@ -73,7 +76,7 @@ def kernel(function: Callable[P, R], compiled: bool) -> Callable[P, R]:
     if not compiled:
         return function
     if function not in _compiled:
-        from puretree._compiler import compile_kernel
+        from puretree._compile.entries import compile_kernel
 
         with _lock:
             if function not in _compiled:

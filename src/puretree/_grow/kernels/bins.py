@@ -9,7 +9,7 @@ from puretree._arrays import Flags, Floats, Ints, line_of
 from puretree._grow.kernels.layout import Node, Nodes, Rows, Rules, row_count
 from puretree._grow.kernels.ranks import Ranks
 from puretree._grow.kernels.sorting import SortBuffers
-from puretree._jit import hot
+from puretree._jit import deferred, hot
 
 BINS = 256
 MISSING_BIN = BINS - 1
@@ -62,6 +62,7 @@ def suits_bins(rules: Rules, limits: Limits, node: Node) -> bool:
     return row_count(node) >= least
 
 
+@deferred
 @hot
 def tally_rows(
     rules: Rules,

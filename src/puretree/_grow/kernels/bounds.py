@@ -26,6 +26,7 @@ from puretree._grow.kernels.layout import (
 )
 from puretree._grow.kernels.scan import constraint_cost, purity_of_sides
 from puretree._grow.kernels.totals import fill, has_one_total, sum_terms
+from puretree._jit import deferred
 
 _MOST_CORNERED = 5  # A box has 2 ** classes corners.
 _WIDE = 16  # Runs of this many bins are ruled out first.
@@ -146,6 +147,7 @@ def _bound(
     return best
 
 
+@deferred
 def _loose_bound(
     rules: Rules, search: Search, tallies: Tallies, feature: int, low: int, high: int, missing: int
 ) -> float:

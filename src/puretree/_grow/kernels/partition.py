@@ -20,7 +20,7 @@ from puretree._grow.kernels.layout import (
     line_bounds,
     row_count,
 )
-from puretree._jit import hot
+from puretree._jit import deferred, hot
 
 _TINY = 1e-300  # A fraction of a fraction of a row must not vanish.
 
@@ -105,6 +105,7 @@ def _move(column: NDArray[Any], places: SmallInts, spare: NDArray[Any]) -> None:
         column[row] = spare[row]
 
 
+@deferred
 def partition_lines(rules: Rules, lines: Lines, bounds: Ints, scratch: Scratch) -> None:
     """Follow `partition_rows`, which gave these `bounds`."""
     spare, cursors, is_in_two = scratch.spare, scratch.level_order, bounds[2] == len(lines.ids)
@@ -146,6 +147,7 @@ def _partition_in_two(line: Ints, shifts: SmallInts, spare: Ints) -> None:
         right[position] = spare[position] - left - 1
 
 
+@deferred
 def gather_rows(
     rules: Rules, node: Node, rows: Rows, order: Sorted, new_rows: Rows, new_order: Sorted
 ) -> None:

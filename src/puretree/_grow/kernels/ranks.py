@@ -8,7 +8,7 @@ from typing import NamedTuple
 from puretree._arrays import LANES, Ints, SmallInts, exchange, line_of
 from puretree._grow.kernels.layout import Lines
 from puretree._grow.kernels.sorting import SortBuffers, digit_bits, radix_sort
-from puretree._jit import hot
+from puretree._jit import deferred, hot
 
 MOST_EXCHANGED = 160  # Of rows. More are sorted sooner by digits.
 
@@ -19,6 +19,7 @@ class Ranks(NamedTuple):
     lanes: Ints  # Scratch: a column of entries for each of the features that are sorted together.
 
 
+@deferred
 def sort_by_ranks(
     ranks: Ranks, ids: SmallInts, features: Ints, buffers: SortBuffers, out: Lines
 ) -> None:

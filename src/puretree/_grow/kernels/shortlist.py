@@ -34,10 +34,10 @@ from puretree._grow.kernels.layout import (
 )
 from puretree._grow.kernels.sorting import SortBuffers, sort_values
 from puretree._grow.kernels.totals import fill, set_amount
-from puretree._jit import inlined
+from puretree._jit import deferred
 
 
-@inlined
+@deferred
 def shortlist_node(
     rules: Rules,
     search: Search,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from puretree._arrays import Floats, Ints, SmallInts
 from puretree._grow.kernels.layout import MISSING, NONE, ROW
-from puretree._jit import hot
+from puretree._jit import deferred, hot
 
 MOST_DIGIT_BITS = 11
 _DIGITS = 3  # An odd number, so that the last pass writes the line.
@@ -27,6 +27,7 @@ def sort_into_lines(bits: Ints, ids: SmallInts, buffers: SortBuffers, entries: I
         sort_values(buffers, entries[line * len(ids) : (line + 1) * len(ids)])
 
 
+@deferred
 def sort_values(buffers: SortBuffers, line: Ints) -> None:
     """Write the line of the floats whose bits are in `buffers.values`."""
     low, high = _make_comparable(buffers.values[: len(line)])

@@ -19,10 +19,10 @@ from puretree._grow.kernels.layout import (
     value_of,
 )
 from puretree._grow.kernels.totals import pose_search, set_amount
-from puretree._jit import inlined
+from puretree._jit import deferred
 
 
-@inlined
+@deferred
 def find_split(
     rules: Rules, rows: Rows, lines: Lines, nodes: Nodes, number: int, listed: int, scratch: Scratch
 ) -> None:

@@ -23,7 +23,7 @@ from puretree._grow.kernels.layout import (
 from puretree._grow.kernels.scan import Side, constraint_cost, purity_of_sides, scan
 from puretree._grow.kernels.sorting import shell_sort
 from puretree._grow.kernels.totals import add_rows, fill, has_one_total, sum_terms
-from puretree._jit import inlined
+from puretree._jit import deferred
 
 MOST_EXHAUSTIVE = 16
 _CLASS_ORDERS = 8  # Above that, levels are ordered by their share of each of this many classes,
@@ -47,7 +47,7 @@ def find_levels(line: Ints, sides: NDArray[np.int8], starts: Ints) -> Levels:
     return Levels(line, starts[: count + 1], sides)
 
 
-@inlined
+@deferred
 def best_subsets(
     rules: Rules, search: Search, lines: Lines, feature: int, levels: Levels, scratch: Scratch
 ) -> float:
@@ -80,6 +80,7 @@ def best_subsets(
     return best
 
 
+@deferred
 def _try_every_subset(
     rules: Rules, search: Search, lines: Lines, levels: Levels, scratch: Scratch
 ) -> float:
@@ -158,6 +159,7 @@ def _project(rules: Rules, lines: Lines, entries: Ints, direction: Floats) -> tu
     return total, weight
 
 
+@deferred
 def _principal_component(
     rules: Rules, search: Search, lines: Lines, levels: Levels, direction: Floats, following: Floats
 ) -> None:

@@ -18,6 +18,7 @@ from puretree._grow.kernels.layout import (
     Scratch,
     Search,
 )
+from puretree._jit import deferred
 from puretree._tree.summaries import TIE
 
 _ROUNDING = 1e-14  # Of a node's weight: what is left of a tolerance where it is nearly pure.
@@ -32,6 +33,7 @@ def count_classes(rows: Rows, start: int, end: int, counts: Floats) -> float:
     return total_of(counts)
 
 
+@deferred
 def take_moments(rules: Rules, rows: Rows, node: Node) -> None:
     """Summarise a node's numeric targets."""
     targets = rows.targets[node["start"] : node["end"]]

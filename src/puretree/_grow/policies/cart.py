@@ -19,7 +19,7 @@ from puretree._grow.kernels.scan import Side, scan
 from puretree._grow.kernels.subsets import best_subsets, find_levels
 from puretree._grow.kernels.totals import add_rows, fill
 from puretree._grow.policies.policy import Usual
-from puretree._jit import inlined, with_kernel_methods
+from puretree._jit import with_kernel_methods
 
 
 @with_kernel_methods
@@ -57,7 +57,6 @@ class Cart(Usual):
 CART = Cart(is_binary=True)
 
 
-@inlined
 def _best_threshold(
     rules: Rules,
     search: Search,

@@ -14,8 +14,9 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from puretree._arrays import LANES
+from puretree._arrays import LANES, exchange, prefetch
 
+BUILT_IN = prefetch, exchange  # These are not compiled from their Python, but as written below.
 HOT = "__hot"  # A function that indexes a view is optimised for size, unless its name has this.
 
 
@@ -181,64 +182,54 @@ def _next(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return cgutils.make_anonymous_struct(builder, [builder.load(item), has_item])
 
 
-def _viewed(kind: Any) -> Any:
+def viewed(kind: Any) -> Any:
+    """Return a type with a view in the place of each array, at any depth."""
     if isinstance(kind, types.Array):
         return View(kind.dtype, kind.ndim, kind.layout == "C")
     if isinstance(kind, types.BaseTuple):
-        members = [_viewed(member) for member in kind]
+        members = [viewed(member) for member in kind]
         return types.BaseTuple.from_types(members, getattr(kind, "instance_class", None))
     return kind
 
 
-def _view(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def to_views(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """Turn a value of type `kind` into one of type `viewed(kind)`."""
     if isinstance(kind, types.Array):
-        return _Fields(context, builder, kind, value).value(_viewed(kind))
+        return _Fields(context, builder, kind, value).value(viewed(kind))
     if isinstance(kind, types.BaseTuple):
         members = zip(kind, cgutils.unpack_tuple(builder, value, len(kind)), strict=True)
-        parts = [_view(context, builder, *member) for member in members]
-        return context.make_tuple(builder, _viewed(kind), parts)
+        parts = [to_views(context, builder, *member) for member in members]
+        return context.make_tuple(builder, viewed(kind), parts)
     return value
 
 
-@extending.intrinsic
-def as_views(_typing: Any, arguments: Any) -> Any:
-    """Return a tuple with a view in the place of each array, at any depth."""
-
-    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return _view(context, builder, arguments, values[0])
-
-    return _viewed(arguments)(arguments), generate
+@type_callable(prefetch)
+def _type_prefetch(_context: Any) -> Any:
+    return lambda _view, _index: types.none
 
 
-@extending.intrinsic
-def prefetch(_typing: Any, view: Any, index: Any) -> Any:
-    """Do what `_arrays.prefetch` says."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address, flag = _selected(context, builder, signature, values).data, ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
-        # For reading, into the nearest cache, of data.
-        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *map(flag, (0, 3, 1))])
-        return context.get_dummy_value()
-
-    return types.none(view, index), generate
+@lower_builtin(prefetch, View, types.Any)
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address, flag = _selected(context, builder, signature, values).data, ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+    # For reading, into the nearest cache, of data.
+    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *map(flag, (0, 3, 1))])
+    return context.get_dummy_value()
 
 
-@extending.intrinsic
-def exchange(_typing: Any, lanes: Any, first: Any, second: Any) -> Any:
-    """Do what `_arrays.exchange` says."""
+@type_callable(exchange)
+def _type_exchange(_context: Any) -> Any:
+    return lambda lanes, _first, _second: types.none(lanes, types.intp, types.intp)
 
-    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(64), LANES)
-        start = builder.bitcast(
-            _Fields(context, builder, lanes, values[0]).data, vector.as_pointer()
-        )
-        lines = [builder.gep(start, [place]) for place in values[1:]]
-        items = [builder.load(line, align=8) for line in lines]
-        is_in_order = builder.icmp_signed("<", *items)
-        builder.store(builder.select(is_in_order, *items), lines[0], align=8)
-        builder.store(builder.select(is_in_order, *items[::-1]), lines[1], align=8)
-        return context.get_dummy_value()
 
-    return types.none(lanes, types.intp, types.intp), generate
+@lower_builtin(exchange, View, types.intp, types.intp)
+def _exchange(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes = _Fields(context, builder, signature.args[0], values[0]).data
+    start = builder.bitcast(lanes, ir.VectorType(ir.IntType(64), LANES).as_pointer())
+    lines = [builder.gep(start, [place]) for place in values[1:]]
+    items = [builder.load(line, align=8) for line in lines]
+    is_in_order = builder.icmp_signed("<", *items)
+    builder.store(builder.select(is_in_order, *items), lines[0], align=8)
+    builder.store(builder.select(is_in_order, *items[::-1]), lines[1], align=8)
+    return context.get_dummy_value()
