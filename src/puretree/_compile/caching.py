@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -11,6 +12,7 @@ from numba.core import event
 
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
+_COMPILER = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
 _log = logging.getLogger("puretree")
 _cached: list[Any] = []
 
@@ -30,8 +32,9 @@ def cached(function: FunctionType, version: str, **options: Any) -> Any:
 
 
 def digest(function: FunctionType, classes: Sequence[type], more: str = "") -> str:
-    """Digest all that `function` can reach, among helpers, constants and methods of `classes`."""
-    return hashlib.sha256("".join([*_describe(function, classes), more]).encode()).hexdigest()[:12]
+    """Digest this folder, and the helpers, constants and methods of `classes` that are reached."""
+    text = "".join([*_describe(function, classes), more])
+    return hashlib.sha256(_COMPILER + text.encode()).hexdigest()[:12]
 
 
 def _describe(function: FunctionType, classes: Sequence[type]) -> Iterator[str]:

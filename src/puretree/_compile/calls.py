@@ -16,6 +16,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 
 from puretree._compile import views
 from puretree._compile.caching import OPTIONS, cached, digest
+from puretree._compile.numbers import BUILTINS
 from puretree._compile.references import Reference, as_passed
 
 _RESULTS = {None: types.none, bool: types.boolean, int: types.intp, float: types.float64}
@@ -26,7 +27,7 @@ def compilable(function: FunctionType) -> FunctionType:
     for name in function.__code__.co_names:
         if isinstance(called := function.__globals__.get(name), FunctionType):
             _teach(called)
-    copy = FunctionType(function.__code__, function.__globals__)
+    copy = FunctionType(function.__code__, function.__globals__ | BUILTINS)
     copy.__qualname__ = function.__name__ + views.HOT * hasattr(function, "is_hot")
     return copy
 

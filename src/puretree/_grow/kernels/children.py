@@ -18,6 +18,7 @@ from puretree._grow.kernels.totals import (
     judge,
     take_moments,
 )
+from puretree._jit import deferred
 from puretree._tree.estimates import meeting_point
 from puretree._tree.summaries import TIE
 
@@ -33,13 +34,24 @@ def make_children(
         child["start"], child["end"] = start + bounds[branch], start + bounds[branch + 1]
         child["free"], child["sorting"] = node["free"], node["sorting"]
         known += summarise(rules, rows, child, nodes.counts[first + branch])
-    shared_start = start + bounds[arity]
-    if shared_start == node["end"]:
-        return
-    # Rows with a missing value are shared, in proportion to the weight that each child has.
+    if start + bounds[arity] < node["end"]:
+        _share_rows(rules, rows, nodes, node, start + bounds[arity], known, scratch)
+
+
+@deferred
+def _share_rows(
+    rules: Rules,
+    rows: Rows,
+    nodes: Nodes,
+    node: Node,
+    shared_start: int,
+    known: float,
+    scratch: Scratch,
+) -> None:
+    """Share the rows with a missing value, in proportion to each child's part of the `known`."""
     shared = scratch.totals[KNOWN, : rules.classes]
     count_classes(rows, shared_start, node["end"], shared)
-    for number in range(first, first + arity):
+    for number in range(node["first_child"], node["first_child"] + node["arity"]):
         child = nodes.records[number]
         if child["weight"]:
             child["shared_start"], child["shared_end"] = shared_start, node["end"]
@@ -69,16 +81,23 @@ def finish_children(rules: Rules, nodes: Nodes, number: int) -> None:
     left, right = nodes.records[first], nodes.records[first + 1]
     if node["missing"] == NONE and rules.policy.is_binary:  # The heavier child will do.
         node["missing"] = right["weight"] > left["weight"] * (1 + TIE)
-    direction = rules.directions[node["feature"]]
-    if direction and node["threshold"] < math.inf:
-        middle = meeting_point(
-            _bounded_value(rules, nodes, number),
-            _bounded_value(rules, nodes, first),
-            _bounded_value(rules, nodes, first + 1),
-            direction,
-        )
-        left, right = (left, right) if direction > 0 else (right, left)
-        left["ceiling"] = right["floor"] = middle
+    if rules.directions[node["feature"]] and node["threshold"] < math.inf:
+        _bound_children(rules, nodes, number)
+
+
+@deferred
+def _bound_children(rules: Rules, nodes: Nodes, number: int) -> None:
+    """Keep the values below a monotone split on their own sides of a point between the two."""
+    node = nodes.records[number]
+    first, direction = int(node["first_child"]), rules.directions[node["feature"]]
+    middle = meeting_point(
+        _bounded_value(rules, nodes, number),
+        _bounded_value(rules, nodes, first),
+        _bounded_value(rules, nodes, first + 1),
+        direction,
+    )
+    lower, upper = (first, first + 1) if direction > 0 else (first + 1, first)
+    nodes.records[lower]["ceiling"] = nodes.records[upper]["floor"] = middle
 
 
 def _bounded_value(rules: Rules, nodes: Nodes, number: int) -> float:

@@ -20,6 +20,7 @@ from puretree._grow.kernels.layout import (
     line_bounds,
     row_count,
 )
+from puretree._grow.kernels.totals import fill
 from puretree._jit import deferred, hot
 
 _TINY = 1e-300  # A fraction of a fraction of a row must not vanish.
@@ -43,7 +44,8 @@ def partition_rows(rules: Rules, rows: Rows, lines: Lines, node: Node, scratch: 
         _branch_by_value(
             rules.cells[feature], ids, threshold, scratch.level_order, missing, branches
         )
-    _assign_places(branches, bounds, places)
+    if not _place_in_two(branches, bounds, places):
+        _place_among_many(branches, bounds, places)
     _move(ids, places, scratch.spare_ids)
     _move(rows.targets[start:end], places, scratch.spare_floats)
     _move(rows.weights[start:end], places, scratch.spare_floats)
@@ -75,19 +77,25 @@ def _branch_by_value(
 
 
 @hot
-def _assign_places(branches: SmallInts, bounds: Ints, places: SmallInts) -> None:
-    seconds = highest = 0
+def _place_in_two(branches: SmallInts, bounds: Ints, places: SmallInts) -> bool:
+    """Place the rows, if they are in just two groups. That needs no memory, and is far quicker."""
+    seconds = highest = passed = 0
     for row in range(len(branches)):
         seconds, highest = seconds + int(branches[row]), max(highest, int(branches[row]))
-    for group in range(len(bounds)):
-        bounds[group] = len(branches) if group and highest < 2 else 0
-    if highest < 2:  # Counting two groups needs no memory, and is three times as quick.
-        bounds[1], passed = (middle := len(branches) - seconds), 0
-        for row in range(len(branches)):
-            is_second = int(branches[row])
-            places[row] = row - passed + is_second * (middle + 2 * passed - row)
-            passed += is_second
-        return
+    if highest > 1:
+        return False
+    fill(bounds, len(branches))
+    bounds[0], bounds[1] = 0, (middle := len(branches) - seconds)
+    for row in range(len(branches)):
+        is_second = int(branches[row])
+        places[row] = row - passed + is_second * (middle + 2 * passed - row)
+        passed += is_second
+    return True
+
+
+@deferred
+def _place_among_many(branches: SmallInts, bounds: Ints, places: SmallInts) -> None:
+    fill(bounds, 0)
     for row in range(len(branches)):
         places[row] = bounds[branches[row] + 1]
         bounds[branches[row] + 1] += 1
@@ -108,8 +116,7 @@ def _move(column: NDArray[Any], places: SmallInts, spare: NDArray[Any]) -> None:
 @deferred
 def partition_lines(rules: Rules, lines: Lines, bounds: Ints, scratch: Scratch) -> None:
     """Follow `partition_rows`, which gave these `bounds`."""
-    spare, cursors, is_in_two = scratch.spare, scratch.level_order, bounds[2] == len(lines.ids)
-    shifts = scratch.places
+    shifts, is_in_two = scratch.places, bounds[2] == len(lines.ids)
     for row in range(len(lines.ids) if is_in_two else 0):
         shifts[row] -= row + (shifts[row] < bounds[1])
     for feature in range(len(rules.cells)):
@@ -118,16 +125,22 @@ def partition_lines(rules: Rules, lines: Lines, bounds: Ints, scratch: Scratch) 
         if is_constant(line):
             continue  # Its ranks are right for every child, and nothing will read its rows.
         if is_in_two:
-            _partition_in_two(line, shifts, spare)
-            continue
-        for group in range(len(bounds) - 1):
-            cursors[group] = bounds[group]
-        for entry in line:
-            branch = scratch.branches[entry & ROW]
-            spare[cursors[branch]] = entry & ~ROW | scratch.places[entry & ROW] - bounds[branch]
-            cursors[branch] += 1
-        for place in range(len(line)):
-            line[place] = spare[place]
+            _partition_in_two(line, shifts, scratch.spare)
+        else:
+            _partition_among_many(line, bounds, scratch)
+
+
+@deferred
+def _partition_among_many(line: Ints, bounds: Ints, scratch: Scratch) -> None:
+    spare, cursors = scratch.spare, scratch.level_order
+    for group in range(len(bounds) - 1):
+        cursors[group] = bounds[group]
+    for entry in line:
+        branch = scratch.branches[entry & ROW]
+        spare[cursors[branch]] = entry & ~ROW | scratch.places[entry & ROW] - bounds[branch]
+        cursors[branch] += 1
+    for place in range(len(line)):
+        line[place] = spare[place]
 
 
 @hot

@@ -107,6 +107,7 @@ def _rank(values: Ints, line: Ints) -> None:
         line[place] = (MISSING if last == _LARGEST else rank) << 32 | row
 
 
+@deferred
 def shell_sort(items: Ints, values: Ints) -> None:
     """Sort in place by `values[item & ROW]`, then by item. Numba's own sort allocates."""
     step = len(items)
