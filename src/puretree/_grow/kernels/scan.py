@@ -6,7 +6,7 @@ from typing import NamedTuple
 from puretree._arrays import Floats, Ints
 from puretree._grow.kernels.layout import MISSING, NONE, ROW, Lines, Rules, Search
 from puretree._grow.kernels.totals import has_one_total
-from puretree._jit import deferred, hot
+from puretree._jit import hot
 
 
 class Cut(NamedTuple):
@@ -91,7 +91,6 @@ def purity_of_sides(
     return criterion.purity(left, left_weight) + criterion.purity(right, right_weight)
 
 
-@deferred
 def constraint_cost(
     rules: Rules, search: Search, direction: int, left_total: float, left_weight: float
 ) -> float:
