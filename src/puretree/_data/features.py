@@ -1,5 +1,6 @@
 """From the user's columns to encoded cells, and the `Feature` that describes each."""
 
+import math
 from collections.abc import Mapping, Set
 from typing import Any
 
@@ -69,7 +70,7 @@ def _copy_strided(columns: dict[str, Vector], lines: dict[str, Floats]) -> Set[s
 def _continuous(name: str, line: Floats, present: Present, column: object) -> Feature:
     values = line[present]
     low, high = float(values.min()), float(values.max())
-    if has_missing := bool(np.isnan(low)):
+    if has_missing := math.isnan(low):
         low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if np.isinf([low, high] if len(values) == len(line) else line).any():
         row = np.isinf(line).argmax()
@@ -77,7 +78,7 @@ def _continuous(name: str, line: Floats, present: Present, column: object) -> Fe
             f"Column {name!r} is infinite in row {row}: {line[row]}. "
             "Replace it with a number, or with NaN for missing."
         )
-    if np.isnan(low):
+    if math.isnan(low):
         return Feature(name=name, kind="numeric", has_missing=True)
     zone, is_dated = getattr(column, "time_zone", None), isinstance(column, Instants)
     step = _time_step(values) if is_dated else _decimal_step(values, max(-low, high))
@@ -95,6 +96,8 @@ def _continuous(name: str, line: Floats, present: Present, column: object) -> Fe
 
 def _decimal_step(values: Floats, largest: float) -> float | None:
     """Return 1, 0.1, 0.01 or so, if every value is written with that few decimals."""
+    if largest < 1e9 and not are_multiples(values[:64], 1.0, 10.0 ** _DECIMALS[-1]):
+        return None  # At once, for a wide table. Larger numbers could fail this by rounding.
     for scale in (10.0**decimals for decimals in _DECIMALS):
         # Past 2**53 every float is whole, which says nothing.
         if largest * scale <= 2**53 and are_multiples(values, 1.0, scale):
