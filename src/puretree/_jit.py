@@ -6,11 +6,12 @@ that is marked `with_kernel_methods`. It may do with an array only what `_compil
 """
 
 import contextlib
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar, cast
+
+from puretree._compile.shield import shielded
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -19,9 +20,7 @@ R = TypeVar("R")
 PATIENCE = 400_000
 
 _forced: ContextVar[bool | None] = ContextVar("forced", default=None)
-_lock = threading.Lock()
 _compiled: dict[object, Any] = {}
-_classes: list[type] = []
 _spent: Counter[object] = Counter()
 
 
@@ -51,8 +50,11 @@ def forced(*, compiled: bool) -> Iterator[None]:
 
 
 def with_kernel_methods(named_tuple: type[R]) -> type[R]:
-    """Let kernels call a class's methods. It needs a field, and is another compilation."""
-    _classes.append(named_tuple)
+    """Let kernels call the methods of a named tuple, which must have at least one field.
+
+    A kernel is compiled again for each such class that it is given.
+    """
+    cast(Any, named_tuple).has_kernel_methods = True
     return named_tuple
 
 
@@ -76,9 +78,11 @@ def kernel(function: Callable[P, R], compiled: bool) -> Callable[P, R]:
     if not compiled:
         return function
     if function not in _compiled:
-        from puretree._compile.entries import compile_kernel
-
-        with _lock:
-            if function not in _compiled:
-                _compiled[function] = compile_kernel(function, tuple(_classes))
+        shielded(lambda: _add_twin(function))
     return cast(Callable[P, R], _compiled[function])
+
+
+def _add_twin(function: object) -> None:
+    from puretree._compile.entries import compile_kernel
+
+    _compiled.setdefault(function, compile_kernel(function))

@@ -111,28 +111,94 @@ def test_a_deferred_function_is_compiled_once_it_is_reached(run_kernels, tmp_pat
 
 def test_errors_come_through_a_deferred_call_and_leave_no_harm(run_kernels):
     code = """
+    from kernels import run
+    try:
+        run(101)
+    except ValueError as error:
+        print(error, run(1))
+    """
+    assert run_kernels(code).stdout == "too large 2\n"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It sends a signal to a thread.")
+@pytest.mark.parametrize("before", ["", "run(0)"], ids=["kernel", "deferred"])
+def test_ctrl_c_ends_the_wait_and_not_the_compiling(run_kernels, before):
+    code = f"""
+    import signal, threading
     from numba.core import event
     from kernels import run
 
     class Interrupt(event.Listener):
         def on_start(self, _event):
-            raise KeyboardInterrupt
+            if not caught.is_set():
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                print(caught.wait(60))
         def on_end(self, _event):
             pass
 
-    run(0)
+    {before}
+    caught = threading.Event()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    event.register("numba:run_pass", Interrupt())
     try:
-        with event.install_listener("numba:run_pass", Interrupt()):
-            run(1)
+        run(1)
     except KeyboardInterrupt:
-        print("interrupted")
-    try:
-        run(101)
-    except ValueError as error:
-        print(error)
+        caught.set()
     print(run(1))
     """
-    assert run_kernels(code).stdout.splitlines() == ["interrupted", "too large", "2"]
+    assert run_kernels(code).stdout.split() == ["True", "2"]
+
+
+def test_a_full_disk_only_stops_the_caching(run_kernels, tmp_path):
+    pytest.importorskip("resource")
+    code = """
+    import resource
+    from kernels import run
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+    print(run(4))
+    """
+    assert run_kernels(code).stdout == "8\n"
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_no_two_types_share_an_index_of_the_cache(run_kernels, tmp_path):
+    """Numba does not lock an index, and does not check what one leads it to."""
+    assert run_kernels("from kernels import run; print(run(0), run(False))").stdout == "-1 -1\n"
+    assert len(list(tmp_path.rglob("*.nbi"))) == len(list(tmp_path.rglob("*.nbc"))) == 2
+
+
+def test_the_cache_notices_the_order_of_fields(run_kernels, tmp_path):
+    (tmp_path / "sums.py").write_text("def difference(pair): return pair.a - pair.b", "utf-8")
+    for fields in "a b", "b a":
+        pairs = f"import collections; Pair = collections.namedtuple('Pair', '{fields}')"
+        (tmp_path / "pairs.py").write_text(pairs, "utf-8")
+        code = """
+        import sys; sys.dont_write_bytecode = True
+        import pairs, sums, puretree._jit
+        print(puretree._jit.kernel(sums.difference, True)(pairs.Pair(a=5, b=2)))
+        """
+        assert run_kernels(code).stdout == "3\n"
+
+
+def test_a_users_own_numba_code_is_left_alone(run_kernels):
+    code = """
+    import typing, numba.extending
+    from kernels import run
+    run(0)
+
+    class Pair(typing.NamedTuple):
+        a: int
+        b: float
+        def total(self):
+            return sum(self._asdict().values())
+
+    @numba.extending.overload_method(numba.types.BaseNamedTuple, "total")
+    def _(pair):
+        return lambda pair: pair.a + pair.b
+
+    print(numba.njit(lambda pair: pair.total())(Pair(1, 2.0)))
+    """
+    assert run_kernels(code).stdout == "3.0\n"
 
 
 def test_threads_may_reach_a_deferred_function_together(run_kernels):

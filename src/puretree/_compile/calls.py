@@ -15,15 +15,16 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 
 from puretree._compile import views
-from puretree._compile.caching import OPTIONS, cached, digest
+from puretree._compile.caching import OPTIONS, digest, load_or_compile
 from puretree._compile.numbers import BUILTINS
 from puretree._compile.references import Reference, as_passed
+from puretree._compile.shield import shielded
 
 _RESULTS = {None: types.none, bool: types.boolean, int: types.intp, float: types.float64}
 
 
 def compilable(function: FunctionType) -> FunctionType:
-    """Teach Numba the calls that `function` makes, and return a copy under its compiled name."""
+    """Teach Numba the calls that `function` makes. Return a copy whose name says if it is `hot`."""
     for name in function.__code__.co_names:
         if isinstance(called := function.__globals__.get(name), FunctionType):
             _teach(called)
@@ -60,7 +61,8 @@ class _TupleMethods(AttributeTemplate):
 
     def generic_resolve(self, owner: Any, name: str) -> Any:
         method: Any = getattr(owner.instance_class, name, None)
-        if not isinstance(method, FunctionType):
+        is_ours = hasattr(owner.instance_class, "has_kernel_methods")
+        if not (is_ours and isinstance(method, FunctionType)):
             return None
         _teach(method)
 
@@ -93,7 +95,7 @@ def _call_helper(
 def _call_deferred(
     function: FunctionType, context: Any, builder: Any, signature: Any, values: Any
 ) -> Any:
-    """Call the address that this place keeps. The first time, ask Python for it."""
+    """Call through a global variable of the caller's, which Python fills the first time."""
     module, convention, result = builder.module, context.call_conv, signature.return_type
     kept = cgutils.add_global_variable(module, cgutils.intp_t, function.__name__)
     kept.linkage, kept.initializer = "internal", cgutils.intp_t(0)
@@ -125,17 +127,12 @@ class _Address:
         return _find_address, (self.function, self.kinds)
 
 
-@functools.cache
 def _find_address(function: FunctionType, kinds: tuple[Any, ...]) -> int:
-    version = digest(function, _classes_in(kinds), repr(kinds))
-    compiled = cached(compilable(function), version, no_cpython_wrapper=True)
-    compiled.compile(_signature(function, kinds))
-    code = compiled.overloads[kinds]
+    return shielded(lambda: _address(function, kinds))
+
+
+@functools.cache
+def _address(function: FunctionType, kinds: tuple[Any, ...]) -> int:
+    signature, version = _signature(function, kinds), digest(function, kinds)
+    code = load_or_compile(compilable(function), signature, version, no_cpython_wrapper=True)
     return int(code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
-
-
-def _classes_in(kinds: Any) -> list[type]:
-    """List the named tuples' classes, at any depth."""
-    targets = (getattr(kind, "target", kind) for kind in kinds)
-    tuples = (kind for kind in targets if isinstance(kind, types.BaseNamedTuple))
-    return [found for kind in tuples for found in (kind.instance_class, *_classes_in(kind))]

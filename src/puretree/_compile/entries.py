@@ -7,31 +7,42 @@ import numba
 from numba import extending, types
 from numba.core import cgutils
 
-from puretree._compile.caching import OPTIONS, cached, digest
+from puretree._compile.caching import OPTIONS, digest, load_or_compile
 from puretree._compile.calls import compilable
 from puretree._compile.references import as_passed
+from puretree._compile.shield import shielded
 from puretree._compile.views import to_views, viewed
 
 
-def compile_kernel(function: Any, classes: tuple[type, ...]) -> Any:
-    """Return the compiled twin of `function`, which may call the methods of `classes`.
-
-    It is `function` behind one more line, which turns its arguments into views and references.
-    """
+def compile_kernel(function: Any) -> Any:
+    """Return the twin of `function`, which is compiled for each set of types that it is given."""
     if numba.config.DISABLE_JIT:
         return function
+    dispatcher: Any = numba.njit(function)
+
+    def add(kinds: tuple[Any, ...]) -> Any:
+        if kinds not in dispatcher.overloads:
+            version = digest(function, kinds)
+            dispatcher.add_overload(load_or_compile(_entry(function), kinds, version, nogil=True))
+        return dispatcher.overloads[kinds].entry_point
+
+    dispatcher.compile = lambda kinds: shielded(lambda: add(kinds))
+    return dispatcher
+
+
+def _entry(function: Any) -> Any:
+    """Put `function` behind a line that turns its arguments into views and references."""
     names = ", ".join(inspect.signature(function).parameters)
     source = f"def entry({names}):\n {names}, = convert(({names},))\n return body({names})"
     body = compilable(function)
-    scope = {
+    scope: dict[str, Any] = {
         "__name__": function.__module__,
         "convert": _convert,
         "body": numba.njit(body, inline="always", **OPTIONS),
     }
     exec(compile(source, function.__code__.co_filename, "exec"), scope)
-    entry: Any = scope["entry"]
-    entry.__qualname__ = body.__qualname__
-    return cached(entry, digest(function, classes), nogil=True)
+    scope["entry"].__qualname__ = body.__qualname__
+    return scope["entry"]
 
 
 @extending.intrinsic

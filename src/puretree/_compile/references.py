@@ -1,7 +1,8 @@
 """What a large named tuple is inside a compiled kernel: its address.
 
 Numba would copy every field of it at every call, which is most of the code that it then optimises.
-A reference has the tuple's fields and methods, and cannot be unpacked or indexed.
+A reference has the tuple's fields and methods, and cannot be unpacked or indexed. No function may
+return one that it was given, because the caller's next call reuses the memory.
 """
 
 from typing import Any
@@ -46,7 +47,7 @@ class _ReferenceModel(models.PrimitiveModel):
         super().__init__(manager, reference, self.fields.as_pointer())
 
     def from_argument(self, builder: Any, address: Any) -> Any:
-        """Say that no write to an array changes the tuple, so that loops need not read it again."""
+        """Mark the address `noalias`, as nothing writes to a tuple, so that loops read it once."""
         layout = binding.create_target_data(builder.module.data_layout)
         address.add_attribute("noalias")
         address.attributes.dereferenceable = self.fields.get_abi_size(layout)

@@ -1,6 +1,7 @@
 """Handing the memory for nodes' records on, from one tree of a forest to the next.
 
-It is twice the size of the tree. Freed between trees that stay, it would leave holes in the heap.
+The records take twice the memory of the finished tree. The forest keeps its trees, so to free the
+records after each would leave holes in the heap.
 """
 
 import contextlib

@@ -14,7 +14,7 @@ MOST_EXCHANGED = 160  # Of rows. More are sorted sooner by digits.
 
 
 class Ranks(NamedTuple):
-    by_row: SmallInts  # A line for each row of the table; none if lines are handed down.
+    by_row: SmallInts  # By row of the table, then by feature. Empty if lines are handed down.
     bits: int  # This many tell all ranks apart, MISSING included.
     lanes: Ints  # Scratch: a column of entries for each of the features that are sorted together.
 
@@ -36,7 +36,8 @@ def sort_by_ranks(
         of_row = line_of(ranks.by_row, ids, row)
         for place in range(len(features)):
             out.entries[place * size + row] = int(of_row[features[place]]) << 32 | row
-    digits = 2 * ((ranks.bits - 1) // (2 * digit_bits(4 * size)) + 1)  # Even, to end in the line.
+    # Each digit moves the entries to the other array, so an even number leaves them in the line.
+    digits = 2 * ((ranks.bits - 1) // (2 * digit_bits(4 * size)) + 1)
     for place in range(len(features)):
         line, width = out.entries[place * size :][:size], (ranks.bits - 1) // digits + 1
         radix_sort(line, buffers.keys[:size], 32, digits, width, buffers.counts)
@@ -57,7 +58,10 @@ def _sort_in_lanes(ranks: Ranks, ids: SmallInts, features: Ints, entries: Ints) 
 
 
 def _merge_exchange(lanes: Ints, size: int) -> None:
-    """Batcher's sort (Knuth's Algorithm 5.2.2M). No step depends on the items, so lanes agree."""
+    """Batcher's sort (Knuth's Algorithm 5.2.2M).
+
+    Which places it compares does not depend on the items, so all lanes take each step together.
+    """
     top = 1
     while 2 * top < size:
         top *= 2
