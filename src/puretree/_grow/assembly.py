@@ -88,9 +88,10 @@ def assemble(parts: list[Part], settings: Settings, schema: Schema) -> NodeTable
 
 
 def _counts(parts: list[Part], numbers: SmallInts, count: int) -> Floats:
-    """Gather the class weights, given each record's number. With many classes they are large."""
+    """Move the class weights out of the parts. With many classes, two copies would be large."""
     counts, start = np.empty((count, parts[0].nodes.counts.shape[1])), 0
-    for own in (part.nodes.counts for part in parts):
+    for part in parts:
+        own, part.nodes = part.nodes.counts, part.nodes._replace(counts=np.empty((0, 0)))
         counts[numbers[start : start + len(own)]], start = own, start + len(own)
     return counts
 
