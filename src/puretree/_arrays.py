@@ -14,7 +14,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 MAX_INT32 = 0x7FFFFFFF
 LANES = 4  # This many integers fit in one of the processor's vectors.
 BLOCK_ROWS = 4096  # This many rows of a usual table stay in the cache together.
-_AHEAD = 40  # How many lines ahead `line_of` fetches.
+AHEAD = 40  # A loop starts to fetch what it will want this many steps later.
 
 
 def prefetch(array: NDArray[Any], index: Any) -> None:
@@ -23,7 +23,7 @@ def prefetch(array: NDArray[Any], index: Any) -> None:
 
 def line_of(table: NDArray[Any], ids: SmallInts, place: int) -> NDArray[Any]:
     """Return the line `ids[place]` of a table, and start fetching one that is wanted later."""
-    later = ids[min(place + _AHEAD, len(ids) - 1)]
+    later = ids[min(place + AHEAD, len(ids) - 1)]
     prefetch(table, (later, 0))
     prefetch(table, (later, table.shape[1] - 1))
     return table[ids[place]]  # type: ignore[no-any-return]

@@ -3,10 +3,12 @@
 import math
 from typing import NamedTuple
 
-from puretree._arrays import Floats, Ints
+from puretree._arrays import AHEAD, Floats, Ints, prefetch
 from puretree._grow.kernels.layout import MISSING, NONE, ROW, Lines, Rules, Search
 from puretree._grow.kernels.totals import has_one_total
 from puretree._jit import hot
+
+_CACHED_ROWS = 1 << 15  # With more, a scan would wait for each row's weight and class.
 
 
 class Cut(NamedTuple):
@@ -50,6 +52,10 @@ def scan(
             amount += lines.amounts[row]
             left_terms, right_terms = criterion.term(amount), criterion.term(whole_amount - amount)
         else:
+            if position + _CACHED_ROWS < len(line):
+                later = line[position + AHEAD] & ROW
+                prefetch(lines.weights, later)
+                prefetch(lines.slots, later)
             slot = lines.slots[row]
             before, total = left[slot], totals[slot]
             left[slot] = after = before + weight
