@@ -21,8 +21,8 @@ def prefetch(array: NDArray[Any], index: Any) -> None:
     """In a compiled kernel, start fetching `array[index]` from memory, without waiting for it."""
 
 
-def line_of(table: NDArray[Any], ids: SmallInts, place: int) -> NDArray[Any]:
-    """Return the line `ids[place]` of a table, and start fetching one that is wanted later."""
+def row_at(table: NDArray[Any], ids: SmallInts, place: int) -> NDArray[Any]:
+    """Return the row `ids[place]` of a table, and start fetching one that is wanted later."""
     later = ids[min(place + AHEAD, len(ids) - 1)]
     prefetch(table, (later, 0))
     prefetch(table, (later, table.shape[1] - 1))

@@ -8,6 +8,8 @@ import numpy as np
 from puretree._arrays import Flags, Floats, Ints, offsets
 from puretree._data.dataset import Dataset
 from puretree._edit.rows import targets_for
+from puretree._grow.kernels.totals import weighted_median
+from puretree._jit import kernel, worth_compiling
 from puretree._predict.router import encode, routes_of, stops_from, stops_of
 from puretree._predict.routing import Block
 from puretree._tree.estimates import estimated
@@ -54,8 +56,7 @@ def recount(tree: Tree, data: Dataset) -> Recount:
     bounds = np.searchsorted(leaves, np.arange(len(table) + 1))  # A subtree's parts are a slice.
     values, medians = targets[rows], None
     if tree.schema.leaf == "median":
-        slices = map(slice, bounds, bounds[table.ends])
-        medians = np.array([_median(values[part], weights[part]) for part in slices])
+        medians = _medians(values, weights, bounds[:-1], bounds[table.ends])
     figures = leaf_figures(table, leaves, values, weights)
     return Recount(figures, _gap_ends(table, block, rows, bounds), medians)
 
@@ -155,13 +156,9 @@ def _gap_ends(table: NodeTable, block: Block, rows: Ints, bounds: Ints) -> Float
     return gaps
 
 
-def _median(values: Floats, weights: Floats) -> float:
-    """Return the weighted median: at exactly half the weight, the midpoint of two values."""
-    if not len(values):
-        return 0.0
-    order = np.argsort(values)
-    totals = np.cumsum(weights[order])
-    lower, upper = values[
-        order[np.searchsorted(totals, totals[-1] * (0.5 + np.array([-TIE, TIE])))]
-    ]
-    return float((lower + upper) / 2)
+def _medians(values: Floats, weights: Floats, starts: Ints, ends: Ints) -> Floats:
+    """Return the weighted median of each slice, or 0 if it is empty."""
+    median = kernel(weighted_median, worth_compiling((ends - starts).sum()))
+    slices = zip(starts, ends, strict=True)
+    orders = (start + values[start:end].argsort() for start, end in slices)
+    return np.array([median(values[rows], weights[rows], weights[rows].sum()) for rows in orders])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from puretree._arrays import Flags, Floats, Ints, line_of
+from puretree._arrays import Flags, Floats, Ints, row_at
 from puretree._grow.kernels.layout import Node, Nodes, Rows, Rules, row_count
 from puretree._grow.kernels.ranks import Ranks
 from puretree._grow.kernels.sorting import SortBuffers
@@ -81,7 +81,7 @@ def tally_rows(
             flat[cell] = 0.0
     ids = rows.ids[start : node["end"]]
     for row in range(len(ids)):
-        codes = line_of(bins.codes, ids, row)
+        codes = row_at(bins.codes, ids, row)
         target, weight = rows.targets[start + row], rows.weights[start + row]
         if rules.criterion.for_classes:
             of_class = flat[int(target) :]

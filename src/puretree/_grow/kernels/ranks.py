@@ -5,7 +5,7 @@ With a small sample, that is less work than to hand every feature's line down.
 
 from typing import NamedTuple
 
-from puretree._arrays import LANES, Ints, SmallInts, exchange, line_of
+from puretree._arrays import LANES, Ints, SmallInts, exchange, row_at
 from puretree._grow.kernels.layout import Lines
 from puretree._grow.kernels.sorting import SortBuffers, digit_bits, radix_sort
 from puretree._jit import deferred, hot
@@ -33,7 +33,7 @@ def sort_by_ranks(
             _sort_in_lanes(ranks, ids, features[first:], out.entries[first * size :])
         return
     for row in range(size):
-        of_row = line_of(ranks.by_row, ids, row)
+        of_row = row_at(ranks.by_row, ids, row)
         for place in range(len(features)):
             out.entries[place * size + row] = int(of_row[features[place]]) << 32 | row
     # Each digit moves the entries to the other array, so an even number leaves them in the line.

@@ -5,7 +5,7 @@ The rows are tallied by bin, and only the bins that could hold the best cut are 
 search of it finds the very split that it would find among all the rows.
 """
 
-from puretree._arrays import line_of
+from puretree._arrays import row_at
 from puretree._grow.kernels.bins import (
     BINS,
     MISSING_BIN,
@@ -114,7 +114,7 @@ def list_opened_rows(
     for row in range(len(ids) if wanted else 0):
         if count > most or count + wanted > len(out.ids):
             return NONE
-        codes = line_of(bins.codes, ids, row)
+        codes = row_at(bins.codes, ids, row)
         for feature in features:
             if is_live[feature, codes[feature]]:
                 out.features[count], out.ids[count] = feature, node["start"] + row

@@ -51,10 +51,10 @@ def take_moments(rules: Rules, rows: Rows, node: Node) -> None:
     node["weight"], node["rise"], node["sse"], node["risk"] = weight, rise, sse, risk
     node["lowest"], node["highest"] = lowest, targets[len(targets) - 1]
     if rules.needs_medians:
-        node["median"] = _median(targets, weights, weight)
+        node["median"] = weighted_median(targets, weights, weight)
 
 
-def _median(targets: Floats, weights: Floats, weight: float) -> float:
+def weighted_median(targets: Floats, weights: Floats, weight: float) -> float:
     """Return the weighted median of sorted targets: the midpoint of two, at exactly half."""
     below = lower = upper = 0.0
     for row in range(len(targets)):
