@@ -105,20 +105,11 @@ def cheapest(probabilities: Floats, costs: Sequence[Sequence[float]] | None) -> 
     return np.asarray(is_cheapest.argmax(axis=-1), np.int64)
 
 
-def majority(weights: Sequence[float] | Floats) -> int:
-    """Return `majorities` of a single row. This one is also a kernel."""
-    most = 0.0
-    for weight in weights:
-        most = max(most, weight)
-    position = 0
-    while weights[position] < most * (1 - TIE):
-        position += 1
-    return position
-
-
 def counted(weights: Sequence[float], classes: Sequence[Any]) -> ClassCounts:
     """Return the summary that predicts the majority of `weights`."""
-    return ClassCounts(prediction=classes[majority(weights)], weights=tuple(weights))
+    return ClassCounts(
+        prediction=classes[int(majorities(np.array(weights)))], weights=tuple(weights)
+    )
 
 
 def pooled_counts(parts: Sequence[ClassCounts], classes: Sequence[Any]) -> ClassCounts:
