@@ -28,12 +28,12 @@ def worth_compiling(steps: float, *, repeats: int = 1, account: object = None) -
     """Say whether to compile for `steps` loop steps, which will recur about `repeats` times.
 
     Kernels that are slow to compile have an `account` of their own, so that a small job with one
-    does not wait because of a large job with another.
+    does not wait because of a large job with another. The rest are compiled once any kernel is.
     """
     if (choice := _forced.get()) is not None:
         return choice
     if _spent[account] + steps * repeats > PATIENCE:
-        _spent[account] = PATIENCE + 1
+        _spent[account] = _spent[None] = PATIENCE + 1
         return True
     _spent[account] += int(steps)
     return False

@@ -34,7 +34,8 @@ print(pt.predict(tree, np.full((1_000_000, 1), 0.5)).sum())
 )
 def test_the_packed_sort_is_a_stable_sort(values):
     array = np.array(values) + 0.0
-    (entries,) = sort_lines(array[None], np.arange(len(array), dtype=np.int32), compiled=False)
+    with _jit.forced(compiled=False):
+        (entries,) = sort_lines(array[None], np.arange(len(array), dtype=np.int32))
     order, rises = entries & ROW, np.diff(entries >> 32) > 0
     assert (entries >> 32 == MISSING).tolist() == np.isnan(array[order]).tolist()
     assert order.tolist() == np.argsort(array, kind="stable").tolist()
@@ -73,6 +74,17 @@ def test_a_small_job_does_not_compile_because_of_a_large_one_of_another_kind():
     """
     compiled = run_python(code).stdout.split()
     assert ("descend" in compiled, "grow_nodes" in compiled) == (True, False)
+
+
+def test_quick_kernels_are_compiled_once_the_grower_is():
+    code = """
+    import numpy as np, puretree as pt
+    from puretree import _jit
+    X = np.arange(60_000.0)[:, None]
+    pt.predict(pt.cart(pt.dataset(X, X[:, 0] > 7)), X[:9000])
+    print(*sorted(kernel.__name__ for kernel in _jit._compiled))
+    """
+    assert {"descend", "grow_nodes"} <= set(run_python(code).stdout.split())
 
 
 def installed_copy(folder):

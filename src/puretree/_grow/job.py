@@ -112,7 +112,7 @@ class Job:
             return Rows(ids, targets.astype(np.float64), weights.copy())
         kept = np.flatnonzero(weights).astype(np.int32)
         if not self.rules.classes:  # In order, a node's targets give its range and its median.
-            kept = kept[sort_lines(targets[None], kept, worth_compiling(len(kept)))[0] & ROW]
+            kept = kept[sort_lines(targets[None], kept)[0] & ROW]
         return Rows(ids[kept], targets[kept].astype(np.float64, copy=False), weights[kept])
 
     def _loop_steps(self, rows: int) -> int:
@@ -182,10 +182,10 @@ class Job:
         """Sort some rows or, for a root that bins do not suit, pick them from the sorted table."""
         cells, size = self.rules.cells, len(rows.ids)
         if size < self.size or self.is_binned or self.is_ranked:
-            return sort_lines(cells, rows.ids, self.compiled)
+            return sort_lines(cells, rows.ids)
         entries = np.empty((len(cells), size), np.int64)
         places, copies = np.empty(cells.shape[1], np.int32), np.empty(size, np.int32)
-        select = kernel(select_entries, self.compiled or worth_compiling(cells.size))
+        select = kernel(select_entries, worth_compiling(cells.size))
         select(prepared(self.data, sort_table), rows.ids, places, copies, entries)
         return entries
 

@@ -10,10 +10,11 @@ from puretree._jit import kernel, worth_compiling
 _CELLS_AT_ONCE = 1 << 21  # Ctrl-C is noticed between parts.
 
 
-def sort_lines(cells: Floats, ids: SmallInts, compiled: bool) -> Ints:
+def sort_lines(cells: Floats, ids: SmallInts) -> Ints:
     """Return a line of entries for each line of `cells`. Row `i` is the cell at `ids[i]`."""
     entries = np.empty((len(cells), len(ids)), np.int64)
     bits, buffers = bits_of(cells), new_sort_buffers(*np.empty((2, len(ids)), np.int64))
+    compiled = worth_compiling(4 * entries.size, repeats=4)  # The growing that follows is longer.
     together = _CELLS_AT_ONCE // max(len(ids), 1) + 1
     for first in range(0, len(cells), together):
         some = slice(first, first + together)
@@ -33,9 +34,7 @@ def new_sort_buffers(values: Ints, keys: Ints) -> SortBuffers:
 
 
 def sort_table(cells: Floats) -> Ints:
-    return sort_lines(
-        cells, np.arange(cells.shape[1], dtype=np.int32), worth_compiling(2 * cells.size)
-    )
+    return sort_lines(cells, np.arange(cells.shape[1], dtype=np.int32))
 
 
 def rank_table(cells: Floats) -> SmallInts:

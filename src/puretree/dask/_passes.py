@@ -88,7 +88,7 @@ def _local(partition: Any, plan: Plan) -> Iterator[_Local]:
     stops = stops_of(plan.table, Block(cells.T, np.append(0, np.arange(len(cells)))))
     ids = np.flatnonzero(np.isin(stops, plan.leaves)).astype(np.int32)
     if not schema.classes:
-        ids = ids[sort_lines(np.array([targets]), ids, worth_compiling(len(ids)))[0] & ROW]
+        ids = ids[sort_lines(np.array([targets]), ids)[0] & ROW]
     places = plan.leaves.searchsorted(stops[ids]).astype(np.uint16)
     order = places.argsort(kind="stable")
     for run in runs(places[order]) if len(ids) else ():
