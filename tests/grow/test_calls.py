@@ -149,6 +149,11 @@ def test_ctrl_c_ends_the_wait_and_not_the_compiling(run_kernels, before):
     assert run_kernels(code).stdout.split() == ["True", "2"]
 
 
+def test_a_kernel_may_be_compiled_at_exit(run_kernels):
+    code = "import atexit, kernels; atexit.register(lambda: print(kernels.run(4)))"
+    assert run_kernels(code).stdout == "8\n"
+
+
 def test_a_full_disk_only_stops_the_caching(run_kernels, tmp_path):
     pytest.importorskip("resource")
     code = """

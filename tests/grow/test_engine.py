@@ -135,6 +135,7 @@ def test_ctrl_c_stops_every_thread_and_leaves_no_harm():
     from puretree._grow import job
     rng = np.random.default_rng(0)
     data = pt.dataset(rng.normal(size=(50_000, 8)), rng.integers(0, 2, 50_000))
+    pt.cart(data)  # So that no thread is left compiling.
     expected, real, calls = pt.cart(data, max_depth=3), job.kernel, []
     def interrupting(*arguments):
         calls.append(1)

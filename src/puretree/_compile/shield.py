@@ -12,7 +12,8 @@ _lock = threading.Lock()
 
 def shielded(work: Callable[[], R]) -> R:
     """Do one piece of `work` at a time, off the main thread. Ctrl-C ends only the wait for it."""
-    if threading.current_thread() is not threading.main_thread():
+    main = threading.main_thread()
+    if threading.current_thread() is not main or not main.is_alive():  # At exit, none may start.
         with _lock:
             return work()
     pool = ThreadPoolExecutor(1, "puretree")
