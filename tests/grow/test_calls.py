@@ -1,4 +1,4 @@
-"""Calls inside a compiled kernel mean what they do in Python."""
+"""Calls inside a compiled kernel mean what they do in Python, whenever they are compiled."""
 
 import itertools
 import math

@@ -18,7 +18,7 @@ _log = logging.getLogger("puretree")
 _dispatchers: list[Any] = []  # They own the code, which must stay.
 
 
-def load_or_compile(function: FunctionType, kinds: Any, version: str, **options: Any) -> Any:
+def load_or_compile(function: FunctionType, signature: Any, version: str, **options: Any) -> Any:
     """Return Numba's result of compiling `function` for these types, from its cache if it can.
 
     The cache watches only the function's own file, and can mix up the types that share a name if
@@ -28,7 +28,7 @@ def load_or_compile(function: FunctionType, kinds: Any, version: str, **options:
 
     def attempt(*, cache: bool) -> Any:
         _dispatchers.append(dispatcher := numba.njit(function, cache=cache, **OPTIONS, **options))
-        dispatcher.compile(kinds)
+        dispatcher.compile(signature)
         return next(iter(dispatcher.overloads.values()))
 
     try:
@@ -57,7 +57,7 @@ def _describe(function: FunctionType, classes: list[Any]) -> Iterator[str]:
     for current in reached:
         code, result = current.__code__, current.__annotations__.get("return")
         yield repr((code.co_name, code.co_code, code.co_consts, code.co_names))
-        yield repr((vars(current), hasattr(current, "is_deferred") and result))
+        yield repr((vars(current), result))
         for name in code.co_names:
             for value in current.__globals__.get(name), *(getattr(x, name, None) for x in classes):
                 if isinstance(value, FunctionType) and value not in reached:

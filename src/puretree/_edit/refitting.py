@@ -158,7 +158,8 @@ def _gap_ends(table: NodeTable, block: Block, rows: Ints, bounds: Ints) -> Float
 
 def _medians(values: Floats, weights: Floats, starts: Ints, ends: Ints) -> Floats:
     """Return the weighted median of each slice, or 0 if it is empty."""
-    median = kernel(weighted_median, worth_compiling((ends - starts).sum()))
-    slices = zip(starts, ends, strict=True)
-    orders = (start + values[start:end].argsort() for start, end in slices)
-    return np.array([median(values[rows], weights[rows], weights[rows].sum()) for rows in orders])
+    median, medians = kernel(weighted_median, worth_compiling((ends - starts).sum())), []
+    for part in map(slice, starts, ends):
+        order = values[part].argsort()
+        medians.append(median(values[part][order], weights[part][order], weights[part].sum()))
+    return np.array(medians)
